@@ -27,7 +27,7 @@ class FileFormsTest extends LoadFixture {
                 UTF_8);
         save("c.tsv", "paid\tprice\tday\tname\tzip\r\nTRUE\t1,234.50\t3/25/2025\tZoë\t00123\r\n", UTF_16);
         gzip("d.csv.gz", "zip|name|day|price|paid\n00123|Zoë|25 Mar 2025|1234,5|true\n");
-        createOnFiles("csv", "", "onError = 'quarantine'");
+        createOnFiles("csv", "", "onError = 'quarantine'", "source.keepEmptyRows = 'false'");
         assertThat(spark.table("t").schema().catalogString())
                 .isEqualTo("struct<zip:string,name:string,day:date,price:double,paid:boolean>");
         save("e.csv", "Export\n\nzip;name;day;price;paid\n;;;;\n1;\"a\nb\";25.03.2025;free;ja\n", UTF_16);
@@ -197,7 +197,7 @@ class FileFormsTest extends LoadFixture {
     }
 
     @Test
-    void aLastRowOfNullsIsNotTakenForPaddingInSparksOutput() {
+    void aLastRowOfNullsIsNotTakenForPadding() throws IOException {
         spark.sql("VALUES (1, 'x', 7), (NULL, NULL, 7) AS t (a, b, k)")
                 .coalesce(1)
                 .write()
@@ -205,6 +205,7 @@ class FileFormsTest extends LoadFixture {
                 .option("header", true)
                 .partitionBy("k")
                 .csv(directory.toString());
+        Files.delete(directory.resolve("_SUCCESS"));
         createOnFiles("csv", "(a int, b string, k int)");
         assertRefused(call(), "keepEmptyRows", "line 3");
     }
@@ -219,8 +220,7 @@ class FileFormsTest extends LoadFixture {
                 file("a.csv", start + ",\n2,y\n");
                 assertRefused(call(), "keepEmptyRows", "a.csv, line 1102");
                 file("a.csv", start + ",\n,\n,\n");
-                load();
-                assertThat(row("SELECT count(*) FROM t")).isEqualTo("1100");
+                assertRefused(call(), "keepEmptyRows", "a.csv, line 1102");
             }
         } finally {
             spark.conf().unset("spark.sql.files.maxPartitionBytes");

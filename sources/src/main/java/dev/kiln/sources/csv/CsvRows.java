@@ -1,6 +1,7 @@
 package dev.kiln.sources.csv;
 
 import dev.kiln.error.ErrorCode;
+import dev.kiln.error.KilnException;
 import dev.kiln.sources.text.Lines;
 import dev.kiln.sources.text.Split;
 import java.io.Closeable;
@@ -22,14 +23,11 @@ final class CsvRows implements Closeable {
     private final Split split;
     private final int width;
     private final boolean skipsBare;
-    private final boolean doubtsBare;
+    private final boolean refusesBare;
     private final int footer;
     private final Deque<Row> ahead = new ArrayDeque<>();
     private boolean spansLines;
     private @Nullable Row last;
-
-    /** The line of the first skipped row that may have been one of NULLs. */
-    private long doubted = Long.MAX_VALUE;
 
     CsvRows(CsvDialect dialect, int width, Split split) throws IOException {
         this.lines = split.lines(dialect.lineEnd());
@@ -38,9 +36,7 @@ final class CsvRows implements Closeable {
         this.width = width;
         // In a file of one column, a line of spaces is a value.
         this.skipsBare = width > 1 && !dialect.keepsEmptyRows().orElse(false);
-        // Programs write no title above their rows.
-        this.doubtsBare =
-                dialect.keepsEmptyRows().isEmpty() && dialect.skipRows().orElse(0) == 0;
+        this.refusesBare = dialect.keepsEmptyRows().isEmpty();
         this.footer = dialect.skipFooter().orElse(0);
         try {
             boolean isPastHeader = !split.isFirst()
@@ -69,32 +65,25 @@ final class CsvRows implements Closeable {
         while (ahead.size() <= footer) {
             @Nullable UTF8String[] fields = reader.next();
             if (fields == null) {
-                if (doubted != Long.MAX_VALUE
-                        && (split.end() != Long.MAX_VALUE || split.file().isOutputOfJob())) {
-                    requireNoDoubtAbove(Long.MAX_VALUE);
-                }
                 return null;
             }
             spansLines |= lines.spansLines();
             if (!skipsBare || !reader.isBare()) {
                 ahead.add(new Row(lines.number(), reader.text(), fields));
-            } else if (doubtsBare && fields.length == width) {
-                doubted = Math.min(doubted, lines.number());
+            } else if (refusesBare && fields.length == width) {
+                throw ambiguousRow();
             }
         }
         last = ahead.remove();
-        requireNoDoubtAbove(last.line());
+
         return last;
     }
 
-    /** Spreadsheets pad the end of their data with such rows, but anywhere else they may as well be data. */
-    private void requireNoDoubtAbove(long line) {
-        if (doubted < line) {
-            throw ErrorCode.AMBIGUOUS_INPUT.error(
-                    "A row of only separators is ambiguous: a spreadsheet writes an empty row so,"
-                            + " and Spark or a database a row of NULLs. Set the option keepEmptyRows to false to skip such"
-                            + " rows, or to true to load them. It is in " + split.placeOf(doubted) + ".");
-        }
+    private KilnException ambiguousRow() {
+        return ErrorCode.AMBIGUOUS_INPUT.error(
+                "A row of only separators is ambiguous: a spreadsheet writes an empty row so,"
+                        + " and Spark or a database a row of NULLs. Set the option keepEmptyRows to false to skip such"
+                        + " rows, or to true to load them. It is in " + split.placeOf(lines.number()) + ".");
     }
 
     boolean mayEndInTotals() {

@@ -23,7 +23,6 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.compress.CompressionCodecFactory;
-import org.apache.hadoop.mapreduce.lib.output.FileOutputCommitter;
 import org.apache.spark.sql.execution.datasources.CodecStreams;
 
 /** A file of text: in UTF-8, or in what a byte-order mark or else the option {@code encoding} says. */
@@ -95,15 +94,6 @@ public record TextFile(Path path, Configuration hadoop, Optional<Charset> encodi
             IOUtils.closeQuietly(bytes);
             throw e;
         }
-    }
-
-    /** Whether it lies in a directory that Spark or Hadoop has marked as a job's output, or in a partition of one. */
-    public boolean isOutputOfJob() throws IOException {
-        Path directory = path.getParent();
-        while (directory.getName().contains("=")) {
-            directory = directory.getParent();
-        }
-        return path.getFileSystem(hadoop).exists(new Path(directory, FileOutputCommitter.SUCCEEDED_FILE_NAME));
     }
 
     KilnException unreadable(IOException cause) {

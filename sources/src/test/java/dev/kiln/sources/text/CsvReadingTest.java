@@ -51,7 +51,7 @@ class CsvReadingTest {
                 "id|name\n1|Zoë\n2|b",
                 "sep=;\nid;name\n1;Zoë\n2;b\n",
                 "Report\n\nid,name\n1,Zoë\n2,b\n",
-                "Sales, by name;\n;\nid;name\n1;Zoë\n;\n  \n2;b\n;\n",
+                "Sales, by name;\n;\nid;name\n1;Zoë\n  \n2;b\n",
                 "# Exported: today\n# By: me\nid,name\n1,Zoë\n2,b\n",
                 "\n,\nid,name\n1,Zoë\n2,b\n",
                 "id, name\n1, Zoë\n2, \"b\"\n",
@@ -156,13 +156,15 @@ class CsvReadingTest {
     }
 
     @Test
-    void onlyEmptyRowsThatCannotBeDataAreSkippedUnasked() throws IOException {
-        assertThat(read("a,b\n1,x\n \n2,y\n,\n\n,\n")).isEqualTo("a|b 1|x 2|y");
-        assertThat(read("Sales\na,b\n1,x\n,\n2,y\n")).isEqualTo("a|b 1|x 2|y");
+    void aRowOfOnlySeparatorsIsNeverSkippedUnasked() throws IOException {
+        assertThat(read("a,b\n1,x\n \n2,y\n\n")).isEqualTo("a|b 1|x 2|y");
         assertSettled("a,b\n1,x\n,\n2,y\n", "line 3", "keepEmptyRows", "false", "a|b 1|x 2|y");
         assertSettled("a,b\n,\n2,y\n,\n", "line 2", "keepEmptyRows", "true", "a|b null|null 2|y null|null");
+        assertSettled("a,b\n1,x\n,\n", "line 3", "keepEmptyRows", "true", "a|b 1|x null|null");
+        assertSettled("a,b\n1,x\n,\n\n,\n", "line 3", "keepEmptyRows", "false", "a|b 1|x");
+        assertSettled("Sales\na,b\n1,x\n,\n2,y\n", "line 4", "keepEmptyRows", "false", "a|b 1|x 2|y");
         options.put("skipFooter", "1");
-        assertThat(read("a,b\n1,x\n,\nEnd,\n")).isEqualTo("a|b 1|x");
+        assertSettled("a,b\n1,x\n,\nEnd,\n", "line 3", "keepEmptyRows", "false", "a|b 1|x");
     }
 
     @Test
