@@ -15,7 +15,6 @@ import dev.kiln.table.log.Part;
 import dev.kiln.table.log.RetainedLog;
 import dev.kiln.table.log.RowChanges;
 import dev.kiln.table.log.Snapshot;
-import java.io.IOException;
 import java.lang.ref.SoftReference;
 import java.time.Instant;
 import java.util.Comparator;
@@ -30,12 +29,9 @@ import java.util.function.ToLongFunction;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A table's directory and log. The metastore says which version is the newest, so no snapshot is ever stale. */
 public final class StoredTable {
-    private static final Logger LOG = LoggerFactory.getLogger(StoredTable.class);
 
     private final String id;
     private final Location root;
@@ -43,6 +39,7 @@ public final class StoredTable {
     private final Metastore metastore;
     private final LogFiles log;
     private final RollbackGuard guard;
+    private final LogPublisher publisher;
     private final AtomicReference<@Nullable Snapshot> newestRead = new AtomicReference<>();
 
     /** The one before, which a view that is refreshed on each commit asks for. */
@@ -58,6 +55,7 @@ public final class StoredTable {
         this.metastore = warehouse.metastore();
         this.log = new LogFiles(root);
         this.guard = new RollbackGuard(this, log);
+        this.publisher = new LogPublisher(this, log, guard);
     }
 
     public String id() {
@@ -142,7 +140,7 @@ public final class StoredTable {
 
     /** Writes to the log, if it can, the commits that only the metastore has. */
     public void publishPending() {
-        publishUpTo(head());
+        publisher.publishUpTo(head());
     }
 
     /** Refuses a table whose files know of a later name than the metastore does. */
@@ -186,49 +184,13 @@ public final class StoredTable {
                 || parts.stream().allMatch(part -> TableFiles.hasPart(root.resolve(part.path())));
     }
 
-    /**
-     * Follows a won claim, and fails only if the log turns out to have another commit in its place. The claim is
-     * published from the writer's own bytes, since a metastore that has just failed over may no longer have it.
-     */
+    /** Follows a won claim. Fails as {@link LogPublisher#publishWon} does. */
     void committed(Claim claim, Snapshot snapshot) {
         Snapshot known = newestRead.get();
         boolean followsLog = claim.version() == 0 || (known != null && known.version() >= claim.version() - 1);
-        List<Claim> claims;
-        try {
-            claims = followsLog ? List.of(claim) : metastore.commits().unpublished(id);
-        } catch (KilnException e) {
-            LOG.warn(
-                    "Version {} of {} is committed, and will reach its log later: {}",
-                    claim.version(),
-                    root,
-                    e.getMessage());
-            return;
-        }
-        boolean published;
-        try {
-            published = publish(claims);
-            if (!claims.contains(claim)) {
-                requireInLog(claim);
-            }
-        } catch (KilnException e) {
-            throw ErrorCode.COMMIT_UNKNOWN.error(
-                    "It is not known whether the write will stand. " + e.getMessage()
-                            + " Before repeating it, look for commit " + claim.commitId() + " in the table's $history.",
-                    e);
-        }
-        if (published && claims.contains(claim)) {
+        if (publisher.publishWon(claim, followsLog)) {
             remember(snapshot);
             log.checkpointIfDue(snapshot);
-        }
-    }
-
-    /** For a claim that is not waiting in the metastore: another process has published it, or the metastore has lost it. */
-    private void requireInLog(Claim claim) {
-        boolean isInLog =
-                log.hasCommit(claim.version() - 1) ? publish(List.of(claim)) : log.lastCommit() >= claim.version();
-        if (!isInLog) {
-            throw ErrorCode.METASTORE_FAILED.error(
-                    "The metastore no longer has it, and the log of " + name() + " cannot take it yet.");
         }
     }
 
@@ -262,7 +224,7 @@ public final class StoredTable {
     }
 
     private <T> T reading(BiFunction<TableHead, Map<Long, byte[]>, T> read) {
-        return despiteTrimming(head -> read.apply(head, publishUpTo(head)));
+        return despiteTrimming(head -> read.apply(head, publisher.publishUpTo(head)));
     }
 
     /**
@@ -305,41 +267,6 @@ public final class StoredTable {
                 .findById(id)
                 .map(table -> table.descriptor().tableName().toString())
                 .orElse(id);
-    }
-
-    /** Returns the commits that are still not in the log, so that a reader does not depend on publishing them. */
-    private Map<Long, byte[]> publishUpTo(TableHead head) {
-        if (head.publishedVersion() >= head.version()) {
-            return Map.of();
-        }
-        List<Claim> claims = metastore.commits().unpublished(id);
-        return publish(claims) ? Map.of() : Claim.bytesByVersion(claims);
-    }
-
-    /** Returns whether the log now has them all. */
-    private boolean publish(List<Claim> claims) {
-        for (Claim claim : claims) {
-            try {
-                if (!log.publish(claim.version(), claim.bytes())) {
-                    throw guard.foreignCommit(claim.version());
-                }
-            } catch (IOException e) {
-                LOG.warn("Committed versions of {} could not be written to its log yet: {}", root, e.toString());
-                return false;
-            }
-        }
-        if (!claims.isEmpty()) {
-            markPublished(claims.get(claims.size() - 1));
-        }
-        return true;
-    }
-
-    private void markPublished(Claim claim) {
-        try {
-            metastore.commits().markPublished(claim);
-        } catch (KilnException e) {
-            LOG.warn("The metastore has not noted that the log of {} has {}: {}", root, claim, e.getMessage());
-        }
     }
 
     /** The files and the metastore have both gone back, so the versions that were read may come to mean other rows. */
