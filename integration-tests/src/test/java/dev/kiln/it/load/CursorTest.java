@@ -109,9 +109,8 @@ class CursorTest extends LoadFixture {
     }
 
     @Test
-    void whereTransactionsAreUnknownTheLatestRowsAreReadBackForAnHour() {
-        sql("SET spark.kiln.load.maxCursorRows = 3");
-        Dataset<Row> rows = spark.range(10).toDF();
+    void whereTransactionsAreUnknownMoreRowsAreReadBackForAnHour() {
+        Dataset<Row> rows = spark.range(100_010).toDF();
         CursorColumn column = CursorColumn.in(rows.schema(), "id", Optional.empty());
         try (Spools spools = new Spools()) {
             Cursor cursor =
@@ -124,7 +123,7 @@ class CursorTest extends LoadFixture {
                 mark = Mark.parse(end.summary(column), end.entries(), column);
                 floors.add(mark.summary(column).at("/window/from").asText("none"));
             }
-            assertThat(floors).containsExactly("6", "6", "none");
+            assertThat(floors).containsExactly("9", "9", "90009");
         }
     }
 

@@ -45,7 +45,7 @@ class SlowTransactionTest extends DatabaseFixture {
         assertThat(load(INCREMENTAL)).isEqualTo(mode.equals("append") ? "loaded|2|0" : "loaded|3|0");
         assertHasEachRowOnce();
         // Only a user of MariaDB needs a privilege to learn that nothing is open any more.
-        assertThat(position().contains("window")).isEqualTo(database == MARIADB && !privileged);
+        assertThat(position().contains("next")).isEqualTo(database == MARIADB && !privileged);
     }
 
     @ParameterizedTest
@@ -107,6 +107,22 @@ class SlowTransactionTest extends DatabaseFixture {
         assertThat(load(INCREMENTAL)).isEqualTo("no_change|0|0");
         slow.commit();
         assertThat(load(INCREMENTAL)).isEqualTo("loaded|1|0");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"POSTGRESQL, made", "POSTGRESQL, id", "MARIADB, made"})
+    void aRowThatIsLateWithNoTransactionOpenIsLoadedOnce(Database database, String cursor) throws SQLException {
+        createOrders(database);
+        String insert = "INSERT INTO orders (id, made) VALUES (%d, '2025-03-01 10:00:0%<d')";
+        execute(insert.formatted(1), insert.formatted(5));
+        create("", "cursorColumn = '" + cursor + "'");
+        load();
+        execute(insert.formatted(3), insert.formatted(7));
+        assertThat(load(INCREMENTAL)).isEqualTo("loaded|2|0");
+        execute(insert.formatted(0));
+        assertThat(load(INCREMENTAL)).isEqualTo("loaded|1|0");
+        assertThat(load(INCREMENTAL)).isEqualTo("no_change|0|0");
+        assertHasEachRowOnce();
     }
 
     @ParameterizedTest

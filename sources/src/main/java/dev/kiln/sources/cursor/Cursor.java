@@ -27,6 +27,9 @@ public final class Cursor {
     /** Every load reads them again while nothing says whether a transaction is open. */
     private static final int MOST_ON_A_GUESS = 100_000;
 
+    /** Read again although no transaction is open, since clocks differ and sequences hand out values in advance. */
+    private static final int MARGIN_ROWS = 10_000;
+
     /** A transaction's age is rounded, and a statement reads the clock before the transaction is listed. */
     private static final Duration AGE_MARGIN = Duration.ofMinutes(1);
 
@@ -82,7 +85,7 @@ public final class Cursor {
                 .after(told ? new CommitHorizon.InOrder() : horizon, high)
                 .atMost(high);
         if (horizon instanceof CommitHorizon.Unknown) {
-            floor = floor.atLeast(startOfLatest(rows, floor, high));
+            floor = floor.atLeast(startOfLatest(rows, floor, high, MOST_ON_A_GUESS));
         }
         if (horizon instanceof CommitHorizon.Known known && overflows(rows, floor, high)) {
             floor = floor.atLeast(known.oldest().flatMap(age -> column.earlier(known.highest(), age.plus(AGE_MARGIN))))
@@ -90,6 +93,9 @@ public final class Cursor {
             if (!identity.replacing() && overflows(rows, floor, high)) {
                 return holdBack(rows, from, floor);
             }
+        }
+        if (column.lookback().isEmpty()) {
+            floor = floor.atMost(startOfLatest(rows, from.floor(), high, MARGIN_ROWS));
         }
         return take(rows, from, floor, high);
     }
@@ -199,12 +205,12 @@ public final class Cursor {
                         > limit;
     }
 
-    /** The lowest value from which the rows below the highest are few enough to read back on a guess. */
-    private Optional<Object> startOfLatest(Dataset<Row> rows, Floor floor, Optional<Object> high) {
+    /** The lowest value from which the rows below the highest are at most so many. It is not below the floor. */
+    private Optional<Object> startOfLatest(Dataset<Row> rows, Floor floor, Optional<Object> high, int count) {
         if (CursorColumn.compare(floor.value(), high) >= 0) {
             return floor.value();
         }
-        int most = Math.min(limit, MOST_ON_A_GUESS);
+        int most = Math.min(limit, count);
         List<Optional<Object>> latest = values(rows.filter(column.between(floor.value(), high))
                 .select(column.column())
                 .orderBy(column.column().desc())
