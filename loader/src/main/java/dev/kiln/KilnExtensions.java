@@ -17,6 +17,7 @@ import dev.kiln.loader.sql.KilnParser;
 import dev.kiln.loader.sql.MaskSecretSettings;
 import dev.kiln.loader.sql.ResolveSources;
 import dev.kiln.loader.sql.ResolveViewStatements;
+import dev.kiln.offload.parquet.KeepFileNames;
 import dev.kiln.offload.parquet.VerifyForeignPages;
 import dev.kiln.offload.plan.OffloadStrategy;
 import dev.kiln.offload.plan.PruneByJoinKeys;
@@ -57,6 +58,7 @@ public final class KilnExtensions extends AbstractFunction1<SparkSessionExtensio
                 MergeState::of));
         extensions.injectOptimizerRule(HandOverToGluten::new);
         extensions.injectPreCBORule(session -> new SpellOutConditions());
+        extensions.injectPreCBORule(session -> new KeepFileNames());
         extensions.injectPreCBORule(PruneByJoinKeys::new);
         extensions.injectPlannerStrategy(session -> new OffloadStrategy());
         extensions.injectPlannerStrategy(session -> new ShowQueriesToWrites());

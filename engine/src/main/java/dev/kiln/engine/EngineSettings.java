@@ -38,7 +38,9 @@ public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, i
         long share = memoryBytes / concurrency * Math.min(threads, concurrency);
 
         return ", " + groupingWithin(share) + ", max_bytes_before_external_sort = " + share / 4
-                + ", max_bytes_before_external_join = " + share / (2 + Math.max(2, query.joins()));
+                + ", max_bytes_before_external_join = " + share / (2 + Math.max(2, query.joins()))
+                // What is left over is for its neighbours.
+                + (query.holdsRows() ? ", max_memory_usage = " + Math.max(share, memoryBytes / 3) / 4 * 3 : "");
     }
 
     /**

@@ -61,6 +61,10 @@ public final class ScalaInterop {
         return JavaConverters.asJavaIterator(items);
     }
 
+    public static <T> scala.collection.Iterator<T> asScala(java.util.Iterator<T> items) {
+        return JavaConverters.asScalaIterator(items);
+    }
+
     public static <T> Optional<T> optional(Option<T> value) {
         return value.isDefined() ? Optional.of(value.get()) : Optional.empty();
     }

@@ -3,9 +3,11 @@ package dev.kiln.compat;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Add;
 import org.apache.spark.sql.catalyst.expressions.BinaryExpression;
+import org.apache.spark.sql.catalyst.expressions.Ceil;
 import org.apache.spark.sql.catalyst.expressions.Divide;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Floor;
 import org.apache.spark.sql.catalyst.expressions.GetTimestamp;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.Multiply;
@@ -13,6 +15,7 @@ import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.RaiseError;
 import org.apache.spark.sql.catalyst.expressions.RuntimeReplaceable;
 import org.apache.spark.sql.catalyst.expressions.TimeAdd;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Mode;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
 import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -35,6 +38,11 @@ public final class ExpressionNodes {
 
     public static Enumeration.Value modeOf(Sum sum) {
         return sum.evalMode();
+    }
+
+    /** Whether it says which of the values that tie it gives. */
+    public static boolean breaksTies(Mode mode) {
+        return false;
     }
 
     public static Expression add(Expression left, Expression right, Enumeration.Value mode) {
@@ -72,12 +80,22 @@ public final class ExpressionNodes {
     }
 
     /** Holds for the values that one of a join's keys has on its other side, if Spark broadcasts that side anyway. */
-    public static Expression amongBroadcastKeys(Expression value, LogicalPlan side, Seq<Expression> keys, int key) {
-        return new DynamicPruningSubquery(value, side, keys, key, true, NamedExpression.newExprId(), Option.empty());
+    public static Expression amongBroadcastKeys(
+            Expression value, LogicalPlan side, Seq<Expression> keys, int key, boolean onlyInBroadcast) {
+        return new DynamicPruningSubquery(
+                value, side, keys, key, onlyInBroadcast, NamedExpression.newExprId(), Option.empty());
     }
 
     /** As Spark would name a column of it. */
     public static String prettySql(Expression expression) {
         return org.apache.spark.sql.catalyst.util.package$.MODULE$.toPrettySQL(expression);
+    }
+
+    public static Expression floor(Expression number) {
+        return new Floor(number);
+    }
+
+    public static Expression ceil(Expression number) {
+        return new Ceil(number);
     }
 }

@@ -10,8 +10,10 @@ import org.apache.spark.sql.catalyst.analysis.NamedRelation;
 import org.apache.spark.sql.catalyst.analysis.TableOutputResolver;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.expressions.Ceil;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Floor;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.optimizer.InlineCTE;
 import org.apache.spark.sql.catalyst.plans.logical.AppendData;
@@ -104,13 +106,14 @@ final class Minor {
                 insert.withSchemaEvolution());
     }
 
-    static Expression amongBroadcastKeys(Expression value, LogicalPlan side, Seq<Expression> keys, int key) {
+    static Expression amongBroadcastKeys(
+            Expression value, LogicalPlan side, Seq<Expression> keys, int key, boolean onlyInBroadcast) {
         return new DynamicPruningSubquery(
                 value,
                 side,
                 keys,
                 ScalaInterop.seq(List.of(key)),
-                true,
+                onlyInBroadcast,
                 NamedExpression.newExprId(),
                 Option.empty(),
                 Option.empty());
@@ -148,5 +151,13 @@ final class Minor {
 
     static ParquetFilters comparisonsOn(MessageType file, RebaseSpec calendar) {
         return new ParquetFilters(file, true, true, true, false, 0, false, calendar, Option.empty());
+    }
+
+    static Expression floor(Expression number) {
+        return new Floor(number, false);
+    }
+
+    static Expression ceil(Expression number) {
+        return new Ceil(number, false);
     }
 }

@@ -12,6 +12,7 @@ import org.apache.spark.sql.catalyst.expressions.NumericEvalContext;
 import org.apache.spark.sql.catalyst.expressions.RaiseError;
 import org.apache.spark.sql.catalyst.expressions.RuntimeReplaceable;
 import org.apache.spark.sql.catalyst.expressions.TimestampAddInterval;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Mode;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
 import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -36,6 +37,11 @@ public final class ExpressionNodes {
 
     public static Enumeration.Value modeOf(Sum sum) {
         return sum.evalContext().evalMode();
+    }
+
+    /** Whether it says which of the values that tie it gives. */
+    public static boolean breaksTies(Mode mode) {
+        return mode.reverseOpt().isDefined();
     }
 
     public static Expression add(Expression left, Expression right, Enumeration.Value mode) {
@@ -82,13 +88,22 @@ public final class ExpressionNodes {
     }
 
     /** Holds for the values that one of a join's keys has on its other side, if Spark broadcasts that side anyway. */
-    public static Expression amongBroadcastKeys(Expression value, LogicalPlan side, Seq<Expression> keys, int key) {
-        return Minor.amongBroadcastKeys(value, side, ScalaInterop.seq(keys), key);
+    public static Expression amongBroadcastKeys(
+            Expression value, LogicalPlan side, Seq<Expression> keys, int key, boolean onlyInBroadcast) {
+        return Minor.amongBroadcastKeys(value, side, ScalaInterop.seq(keys), key, onlyInBroadcast);
     }
 
     /** As Spark would name a column of it. */
     public static String prettySql(Expression expression) {
         return org.apache.spark.sql.catalyst.util.package$.MODULE$.toPrettySQL(expression, false);
+    }
+
+    public static Expression floor(Expression number) {
+        return Minor.floor(number);
+    }
+
+    public static Expression ceil(Expression number) {
+        return Minor.ceil(number);
     }
 
     private static NumericEvalContext contextOf(Enumeration.Value mode) {

@@ -1,15 +1,17 @@
 package dev.kiln.engine.sql;
 
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A ClickHouse expression. Users' text enters only through {@link Literals}, which escapes it. */
 public sealed interface Expr extends Serializable {
     static Expr column(String name) {
-        return new ColumnRef(name);
+        return new ColumnRef(name, List.of());
     }
 
     static Expr call(String function, Expr... arguments) {
@@ -40,7 +42,10 @@ public sealed interface Expr extends Serializable {
 
     /** Whether repeating the expression costs nothing. */
     default boolean isTrivial() {
-        return this instanceof ColumnRef || this instanceof Constant || this instanceof Parameter;
+        return this instanceof ColumnRef
+                || this instanceof Constant
+                || this instanceof Parameter
+                || this instanceof Variable;
     }
 
     /** The number of nodes, counting a shared one each time that it is used. */
@@ -66,7 +71,85 @@ public sealed interface Expr extends Serializable {
         return this;
     }
 
-    record ColumnRef(String name) implements Expr {}
+    /** This node and all below it. */
+    default Stream<Expr> nodes() {
+        List<Expr> nodes = new ArrayList<>(List.of(this));
+        for (int next = 0; next < nodes.size(); next++) {
+            nodes.addAll(nodes.get(next).arguments());
+        }
+        return nodes.stream();
+    }
+
+    /** Rewrites every node, from the leaves upwards. */
+    default Expr transform(UnaryOperator<Expr> rewrite) {
+        return rewrite.apply(mapArguments(argument -> argument.transform(rewrite)));
+    }
+
+    /** A column, or with a path one of the subcolumns in which the engine stores a nested one. */
+    record ColumnRef(String name, List<String> path) implements Expr {
+        public ColumnRef {
+            path = List.copyOf(path);
+        }
+
+        public ColumnRef subcolumn(String part) {
+            return new ColumnRef(
+                    name, Stream.concat(path.stream(), Stream.of(part)).toList());
+        }
+    }
+
+    /** A parameter of a lambda. */
+    record Variable(String name) implements Expr {}
+
+    /**
+     * A value that is right only where the doubt is not true. A row for which it is stops the query with a
+     * {@link FailedCheck} that has the reason.
+     *
+     * @param mayRaise whether such a row may be an error, and not only of a form that the value does not cover
+     */
+    record Check(
+            Expr value,
+            Expr doubt,
+            String reason,
+            boolean mayRaise,
+            @Nullable Appeal appeal) implements Expr {
+        /**
+         * For a function of one string, where the right value for a doubtful argument can be had.
+         *
+         * @param variable stands for the argument in the value and the doubt
+         */
+        public record Appeal(Expr variable, Expr argument, Referee referee) implements Serializable {}
+
+        public Check with(Expr otherValue, Expr otherDoubt) {
+            return new Check(otherValue, otherDoubt, reason, mayRaise, appeal);
+        }
+
+        /** The value or the doubt, as an expression that can stand in the check's place. */
+        public Expr closed(Expr part) {
+            return appeal == null
+                    ? part
+                    : call(
+                            "arrayElement",
+                            call("arrayMap", appeal.variable().infix("->", part), call("array", appeal.argument())),
+                            Literals.number(1));
+        }
+
+        @Override
+        public List<Expr> arguments() {
+            return appeal == null ? List.of(value, doubt) : List.of(value, doubt, appeal.variable(), appeal.argument());
+        }
+
+        @Override
+        public Expr mapArguments(UnaryOperator<Expr> rewrite) {
+            return new Check(
+                    rewrite.apply(value),
+                    rewrite.apply(doubt),
+                    reason,
+                    mayRaise,
+                    appeal == null
+                            ? null
+                            : new Appeal(appeal.variable(), rewrite.apply(appeal.argument()), appeal.referee()));
+        }
+    }
 
     /** A value that is known only when the query runs. {@link Query#replace} puts a constant in its place. */
     record Parameter(String name) implements Expr {}

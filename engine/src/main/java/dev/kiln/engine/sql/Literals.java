@@ -69,6 +69,11 @@ public final class Literals {
         return new Expr.Constant("CAST(NULL AS " + new EngineType.NullableOf(type).sql() + ")");
     }
 
+    /** A constant expression, with the type that it is to have. */
+    public static Expr typed(Expr constant, EngineType type) {
+        return new Expr.Constant("CAST(" + Sql.of(constant) + " AS " + type.sql() + ")");
+    }
+
     public static Expr string(String value) {
         return string(value.getBytes(UTF_8));
     }

@@ -90,7 +90,13 @@ public record Query(
 
     /** Replaces leaves of expressions, such as parameters, at every depth. */
     public Query replace(Map<Expr, Expr> replacements) {
-        return rewrite(leaf -> replacements.getOrDefault(leaf, leaf), query -> query);
+        return rewrite(
+                node -> node.arguments().isEmpty() ? replacements.getOrDefault(node, node) : node, query -> query);
+    }
+
+    /** Rewrites every node of every expression, at any depth, from the leaves upwards. */
+    public Query transform(UnaryOperator<Expr> change) {
+        return rewrite(change, query -> query);
     }
 
     /** This query and all those within it. */
@@ -111,6 +117,13 @@ public record Query(
                 || contains(expr -> expr instanceof Expr.Over);
     }
 
+    /** Whether the memory that it needs grows with its input. */
+    public boolean holdsRows() {
+        return maySpill()
+                || contains(expr ->
+                        expr instanceof Expr.Call call && call.function().matches("group(Uniq)?Array.*"));
+    }
+
     /** Whether the test holds for any part of an expression, at any depth. */
     public boolean contains(Predicate<Expr> test) {
         return withInner().flatMap(Query::expressions).anyMatch(expr -> expr.contains(test));
@@ -127,7 +140,8 @@ public record Query(
                 : expr.arguments().stream().flatMap(Query::namesIn);
     }
 
-    private Stream<Expr> expressions() {
+    /** Those of this query itself, and not of the queries within it. */
+    public Stream<Expr> expressions() {
         Stream<Expr> on = from instanceof Relation.Join join ? Stream.of(join.on()) : Stream.empty();
         return Stream.of(
                         select.stream(),
@@ -144,10 +158,10 @@ public record Query(
                 : expr.arguments().stream().flatMap(Query::nestedIn);
     }
 
-    /** Rewrites the leaves of expressions and then each query, from the innermost outwards. */
-    private Query rewrite(UnaryOperator<Expr> leaves, UnaryOperator<Query> queries) {
-        UnaryOperator<Expr> each = expr -> rewrite(expr, leaves, queries);
-        Relation source = from.mapQueries(inner -> inner.rewrite(leaves, queries));
+    /** Rewrites the nodes of expressions and then each query, from the innermost outwards. */
+    private Query rewrite(UnaryOperator<Expr> nodes, UnaryOperator<Query> queries) {
+        UnaryOperator<Expr> each = expr -> rewrite(expr, nodes, queries);
+        Relation source = from.mapQueries(inner -> inner.rewrite(nodes, queries));
         return queries.apply(new Query(
                 source instanceof Relation.Join join
                         ? new Relation.Join(join.kind(), join.probe(), join.build(), each.apply(join.on()))
@@ -159,12 +173,10 @@ public record Query(
                 limit));
     }
 
-    private static Expr rewrite(Expr expr, UnaryOperator<Expr> leaves, UnaryOperator<Query> queries) {
+    private static Expr rewrite(Expr expr, UnaryOperator<Expr> nodes, UnaryOperator<Query> queries) {
         if (expr instanceof Expr.Nested nested) {
-            return new Expr.Nested(nested.query().rewrite(leaves, queries));
+            return new Expr.Nested(nested.query().rewrite(nodes, queries));
         }
-        return expr.arguments().isEmpty()
-                ? leaves.apply(expr)
-                : expr.mapArguments(argument -> rewrite(argument, leaves, queries));
+        return nodes.apply(expr.mapArguments(argument -> rewrite(argument, nodes, queries)));
     }
 }

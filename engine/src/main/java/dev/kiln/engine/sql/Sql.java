@@ -23,6 +23,10 @@ public final class Sql {
                 // A replacing table's mask skips no granule, and takes twice as long to apply while reading as
                 // afterwards.
                 + (filtersOnlyByPosition(query) ? ", optimize_move_to_prewhere = 0" : "")
+                // On one thread, rows must come in one order.
+                + (threads == 1 && query.withInner().anyMatch(inner -> inner.from() instanceof Relation.ParquetFiles)
+                        ? ", input_format_parquet_preserve_order = 1"
+                        : "")
                 // The engine misjudges the order of functions of the key, and where they put NULL and NaN.
                 + (sortsStoredColumns(query) ? ", optimize_read_in_order = 1, use_top_k_dynamic_filtering = 1" : "");
     }
@@ -46,7 +50,15 @@ public final class Sql {
 
     public static String of(Expr expr) {
         if (expr instanceof Expr.ColumnRef column) {
-            return identifier(column.name());
+            return Stream.concat(Stream.of(column.name()), column.path().stream())
+                    .map(Sql::identifier)
+                    .collect(joining("."));
+        }
+        if (expr instanceof Expr.Variable variable) {
+            return variable.name();
+        }
+        if (expr instanceof Expr.Check check) {
+            return of(FailedCheck.spell(check));
         }
         if (expr instanceof Expr.Call call && call.function().equals("not")) {
             // The engine reads it as an operator, which binds more loosely than a comparison.

@@ -26,6 +26,7 @@ public final class BlockReader {
     }
 
     public Block next() {
+        int start = input.position();
         int columnCount = readSize();
         int rows = readSize();
         List<ColumnLayout> columns = new ArrayList<>(columnCount);
@@ -37,7 +38,7 @@ public final class BlockReader {
                 columns.add(read(type, rows));
             }
         }
-        return new Block(input.array(), rows, columns);
+        return new Block(input.array(), start, input.position(), rows, columns);
     }
 
     private ColumnLayout read(EngineType type, int rows) {

@@ -1,16 +1,11 @@
 package dev.kiln.bridge.scan;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.kiln.bridge.vector.ResultColumn;
 import dev.kiln.engine.sql.ColumnShape;
 import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.engine.sql.Relation;
 import dev.kiln.engine.sql.TableShape;
-import dev.kiln.metadata.TableName;
-import dev.kiln.table.files.Location;
-import java.io.Serializable;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +14,6 @@ import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A query that each task runs in the engine over its {@link TaskInput}.
@@ -36,10 +30,6 @@ public record Fragment(
         implements PartitionReaderFactory {
     /** The most rows that count as a small result. */
     public static final int FEW_ROWS = 10_000;
-
-    /** With a {@code partsRoot}, the rows have the {@link PartColumn} too, as paths relative to that. */
-    public record InputTable(
-            TableName name, TableShape shape, @Nullable Location partsRoot) implements Serializable {}
 
     public Fragment running(Query other) {
         return new Fragment(inputs, other, columns, multiThreaded, fewRows);
@@ -66,10 +56,12 @@ public record Fragment(
 
     /** Where a scan names no column the engine picks one to count rows by, which the cache would not have fetched. */
     private Query namingAColumn(Query scan) {
-        if (!(scan.from() instanceof Relation.Input input) || scan.select().isEmpty()) {
+        if (!(scan.from() instanceof Relation.Input input)
+                || scan.select().isEmpty()
+                || !(inputs.get(input.number()) instanceof MergeTreeTable table)) {
             return scan;
         }
-        TableShape shape = requireNonNull(inputs.get(input.number())).shape();
+        TableShape shape = table.shape();
         List<String> names = shape.columns().stream().map(ColumnShape::name).toList();
         if (!Collections.disjoint(scan.columnNames(), names)) {
             return scan;

@@ -6,21 +6,20 @@ import dev.kiln.compat.Frames;
 import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Literals;
 import dev.kiln.engine.sql.Query;
-import dev.kiln.engine.sql.Relation;
 import dev.kiln.engine.sql.Sql;
 import dev.kiln.table.condition.Condition;
 import dev.kiln.table.condition.ConditionSql;
 import dev.kiln.table.condition.Hints;
 import dev.kiln.table.condition.PartMatcher;
+import dev.kiln.table.definition.Bucketing;
 import dev.kiln.table.definition.Keys;
 import dev.kiln.table.definition.TableColumn;
 import dev.kiln.table.files.Location;
 import dev.kiln.table.log.Part;
-import dev.kiln.table.log.ValueStats;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.OptionalDouble;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -33,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A read of MergeTree parts by the engine. Offloaded plans start from one too. */
 public record MergeTreeScan(TableRead read, List<TableColumn> columns, Condition condition, List<Part> parts)
-        implements PartScan {
+        implements PartScan, EngineInput {
 
     @Override
     public String description() {
@@ -66,46 +65,56 @@ public record MergeTreeScan(TableRead read, List<TableColumn> columns, Condition
                 Part.totalRows(parts) <= Fragment.FEW_ROWS || picksKeys());
     }
 
-    /** What queries over this scan read from. */
-    public Relation input(int number) {
-        return new Relation.Input(number, table().name().table());
+    @Override
+    public Source source() {
+        return read.asSource();
     }
 
-    public Fragment.InputTable inputTable() {
-        return new Fragment.InputTable(
-                table().name(), table().definition().shape(), namesParts() ? read.partsRoot() : null);
+    @Override
+    public long sourceRows() {
+        return Part.totalRows(table().snapshot().parts());
     }
 
-    /** Whether the condition picks a few values of the first sort column. */
+    @Override
+    public String describeParts() {
+        return PartScan.super.describeParts();
+    }
+
+    @Override
+    public InputTable inputTable() {
+        return new MergeTreeTable(table().name(), table().definition().shape(), namesParts() ? read.partsRoot() : null);
+    }
+
+    @Override
+    public boolean mayBeRefused() {
+        return false;
+    }
+
+    @Override
+    public Optional<TableColumn> firstSortColumn() {
+        return table().definition().keys().orderBy().stream().findFirst();
+    }
+
+    @Override
+    public @Nullable Bucketing bucketing() {
+        return table().definition().bucketing();
+    }
+
+    @Override
     public boolean picksKeys() {
         return lookup().picksKeys();
     }
 
-    /** Whether a column is in the sort key or has a skip index. */
+    @Override
     public boolean isIndexed(TableColumn column) {
         Keys keys = table().definition().keys();
         return keys.orderBy().contains(column)
                 || keys.indexes().values().stream().anyMatch(indexed -> indexed.contains(column));
     }
 
-    /** Conjuncts by which the engine may skip granules, if the rows will be filtered by this condition. */
+    @Override
     public List<Expr> hints(Condition filter) {
         return Hints.forParts(filter, table().definition().keys(), parts);
-    }
-
-    /** About how large the columns read are in memory. */
-    public long columnBytes() {
-        return Part.totalRows(parts)
-                * Math.max(
-                        1,
-                        columns.stream()
-                                .mapToLong(column -> column.type().defaultSize())
-                                .sum());
-    }
-
-    /** How many values there is room for between the bounds of an integer, date or time column. */
-    public OptionalDouble span(TableColumn column) {
-        return Part.statsOf(column, parts).orElse(ValueStats.NO_ROWS).span();
     }
 
     /** This scan of only the columns with these names. */
@@ -117,7 +126,7 @@ public record MergeTreeScan(TableRead read, List<TableColumn> columns, Condition
                 parts);
     }
 
-    /** This scan without the parts that a further condition rules out. */
+    @Override
     public MergeTreeScan narrowedTo(Condition further) {
         PartMatcher matcher = new PartMatcher(table().definition(), further);
         return new MergeTreeScan(
@@ -127,11 +136,12 @@ public record MergeTreeScan(TableRead read, List<TableColumn> columns, Condition
                 parts.stream().filter(matcher::mayMatch).toList());
     }
 
+    @Override
     public Slice sliceOf(Predicate<Part> chosen) {
         return slicing().apply(parts.stream().filter(chosen).toList());
     }
 
-    /** This scan over only as many parts as it takes to have some number of rows. */
+    @Override
     public MergeTreeScan coveringRows(long rows) {
         if (read.choosesVersions()) {
             return this;
@@ -143,16 +153,12 @@ public record MergeTreeScan(TableRead read, List<TableColumn> columns, Condition
         return new MergeTreeScan(read, columns, condition, parts.subList(0, count));
     }
 
-    public Slice wholeSlice() {
-        return slicing().apply(parts);
-    }
-
-    /** The parts divided between tasks, by Spark's settings for files. */
+    @Override
     public List<Slice> slices() {
         return slices(SQLConf.get().filesMaxPartitionBytes(), Frames.parallelism(SparkSession.active()));
     }
 
-    /** The parts divided between about so many tasks. */
+    @Override
     public List<Slice> slices(int tasks) {
         return slices(Long.MAX_VALUE, tasks);
     }

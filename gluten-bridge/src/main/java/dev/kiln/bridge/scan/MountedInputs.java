@@ -3,35 +3,18 @@ package dev.kiln.bridge.scan;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.kiln.engine.part.MountedParts;
-import dev.kiln.engine.sql.Literals;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.error.ErrorKind;
 import dev.kiln.error.KilnException;
-import dev.kiln.metadata.TableName;
-import dev.kiln.table.files.Location;
 import dev.kiln.table.runtime.TaskEngine;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /** A task's inputs, which the engine can read until this is closed. */
 final class MountedInputs implements AutoCloseable {
-    private record Mounted(
-            TableName table, MountedParts parts, @Nullable Location partsRoot) {
-        Query rows() {
-            if (partsRoot == null) {
-                return parts.rows();
-            }
-            int prefix = partsRoot.toString().length() + 1;
-            return parts.rowsWith(
-                    PartColumn.PHYSICAL_NAME,
-                    part -> Literals.string(part.storedAt().substring(prefix)),
-                    Literals.string(""));
-        }
-    }
+    private record Mounted(String table, InputTable.Opened parts) {}
 
     private final Map<Integer, Mounted> inputs = new TreeMap<>();
 
@@ -40,21 +23,16 @@ final class MountedInputs implements AutoCloseable {
         fragment.inputs().forEach((number, table) -> {
             Slice slice = requireNonNull(task.slices().get(number));
             try {
-                inputs.put(
-                        number,
-                        new Mounted(
-                                table.name(), slice.mount(table.shape(), threads, named::contains), table.partsRoot()));
+                inputs.put(number, new Mounted(table.title(), table.open(slice, threads, named::contains)));
             } catch (RuntimeException e) {
                 close();
-                throw e instanceof KilnException known
-                        ? TaskEngine.explain(known, "read", table.name().toString())
-                        : e;
+                throw e instanceof KilnException known ? TaskEngine.explain(known, "read", table.title()) : e;
             }
         });
     }
 
     Query rows(int number) {
-        return requireNonNull(inputs.get(number)).rows();
+        return requireNonNull(inputs.get(number)).parts().rows();
     }
 
     /** Puts a failure in terms of the tables, and for damage, of the stored part. */
@@ -72,12 +50,7 @@ final class MountedInputs implements AutoCloseable {
             }
         }
         return TaskEngine.explain(
-                named,
-                "read",
-                suspects.stream()
-                        .map(input -> input.table().toString())
-                        .distinct()
-                        .collect(joining(" and ")));
+                named, "read", suspects.stream().map(Mounted::table).distinct().collect(joining(" and ")));
     }
 
     @Override

@@ -65,6 +65,11 @@ public final class ParquetChecksums {
         return read(file, BLOCK_BYTES).blocks();
     }
 
+    /** A path to a part through which every byte that is read is compared with the log. It is for one thread. */
+    public static org.apache.hadoop.fs.Path verifying(Location file, long bytes, BlockChecksums blocks) {
+        return new VerifiedFile(file, bytes, blocks);
+    }
+
     /**
      * The checksums of the blocks of a file for which the log has only one. A process reads a file of several blocks
      * whole the first time, and refuses it if it is not the log's.

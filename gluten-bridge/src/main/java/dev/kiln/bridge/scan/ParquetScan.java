@@ -16,11 +16,11 @@ import org.apache.spark.sql.execution.datasources.FilePartition;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.internal.SQLConf;
 
-/** A read of Parquet parts by Spark's vectorized reader. Nothing above it is offloaded. */
-record ParquetScan(TableRead read, List<TableColumn> columns, Condition condition, List<Part> parts)
+/** A read of Parquet parts by Spark's vectorized reader, unless an offloaded plan takes its place. */
+public record ParquetScan(TableRead read, List<TableColumn> columns, Condition condition, List<Part> parts)
         implements PartScan {
     /** Spark takes a scan's columns in any order, and its reader gives those that are not in the file last. */
-    ParquetScan {
+    public ParquetScan {
         columns = columns.stream()
                 .sorted(Comparator.comparing(
                         column -> ParquetReading.isConstant(column, read.table().definition())))

@@ -69,6 +69,10 @@ public record TableRead(
         return reading != Reading.STORED && table.definition().replacing().isPresent();
     }
 
+    public EngineInput.Source asSource() {
+        return new EngineInput.Source(this, table.stored().id(), table.name().table(), note);
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof TableRead that

@@ -28,7 +28,7 @@ public final class BlockVectors {
             ResultColumn column = columns.get(index);
             vectors[index] = vector(block.bytes(), block.columns().get(index), column.type(), column.nullable());
         }
-        return new ColumnarBatch(vectors, block.rows());
+        return new BlockBatch(vectors, block);
     }
 
     private static ColumnVector vector(byte[] bytes, ColumnLayout layout, DataType type, boolean nullable) {

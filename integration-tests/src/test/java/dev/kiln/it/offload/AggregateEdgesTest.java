@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.kiln.compat.SparkLine;
 import dev.kiln.it.KilnSpark;
 import java.util.List;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -84,7 +86,7 @@ class AggregateEdgesTest extends KilnSpark {
         assertThat(Plans.sparkOperators(spark.sql(query))).isEmpty();
         assertThat(row(query)).isEqualTo("29999995498500.00|9999998499.500000");
         sql("SET spark.sql.ansi.enabled = true");
-        assertThat(Plans.sparkOperators(spark.sql(query))).containsExactly("Project");
+        assertThat(Plans.sparkOperators(spark.sql(query))).isEmpty();
         assertThat(row(query)).isEqualTo("29999995498500.00|9999998499.500000");
     }
 
@@ -105,7 +107,7 @@ class AggregateEdgesTest extends KilnSpark {
                 "CREATE TABLE t AS SELECT id % 3 AS k, id % 5000 AS n, string(id % 7001) AS s, double(id % 2 - 0.5) * 0 AS zero FROM range(20000)");
         String query =
                 "SELECT k, approx_count_distinct(n), approx_count_distinct(s, 0.02) FILTER (WHERE n > 9), approx_count_distinct(zero), count(DISTINCT n), sum(n) FROM t GROUP BY k ORDER BY k";
-        assertThat(row("EXPLAIN " + query)).contains("only finds the distinct values");
+        assertThat(row("EXPLAIN " + query)).contains("only finds the values that decide");
         List<String> offloaded = rows(query);
         sql("SET spark.kiln.offload.enabled = false");
         assertThat(offloaded).isEqualTo(rows(query));
@@ -114,10 +116,38 @@ class AggregateEdgesTest extends KilnSpark {
     @Test
     void otherFunctionsAreDeclinedByName() {
         sql("CREATE TABLE t AS SELECT id FROM range(3)");
-        for (String function : List.of("collect_list", "skewness")) {
+        for (String function : List.of("kurtosis", "skewness")) {
             assertThat(row("EXPLAIN SELECT " + function + "(id) FROM t")).contains(function + " has no translation");
         }
-        assertThat(row("EXPLAIN SELECT any_value(id) FROM t")).contains("first depends on the order of rows");
+        assertThat(row("EXPLAIN SELECT collect_list(id) FROM (SELECT id FROM t ORDER BY id DESC)"))
+                .contains("it follows the order of its input");
+    }
+
+    @Test
+    void modeLeavesADistinctKeyDistinct() {
+        sql("CREATE TABLE t AS SELECT * FROM VALUES (5, 1), (5, 2), (5, 2), (5, 3) AS v(k, x)");
+
+        assertThat(row("SELECT k, mode(x), count(DISTINCT k), sum(DISTINCT k) FROM t GROUP BY k"))
+                .isEqualTo("5|2|1|5");
+    }
+
+    @Test
+    void aKeyOfNoColumnMakesNoGroupOfNoRows() {
+        sql("CREATE TABLE t AS SELECT id FROM range(3)");
+        spark.udf().register("same", (UDF1<String, String>) text -> text, DataTypes.StringType);
+
+        assertThat(rows("SELECT same('a'), count(*) FROM t WHERE id % 2 = 7 GROUP BY 1"))
+                .isEmpty();
+        assertThat(row("SELECT same('a'), count(*) FROM t GROUP BY 1")).isEqualTo("a|3");
+    }
+
+    @Test
+    void aSessionsRowsComeInTheOrderOfTime() {
+        sql("CREATE TABLE t AS SELECT 1 AS k, timestamp_seconds(9 - id) AS ts, id FROM range(4)");
+        String query = "SELECT collect_list(id) FROM t GROUP BY k, session_window(ts, '5 minutes')";
+
+        assertThat(row("EXPLAIN " + query)).contains("it follows the order of time");
+        assertThat(row(query)).isEqualTo("[3, 2, 1, 0]");
     }
 
     private void createInTwoTasks(String mode, String first, String second) {

@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.fail;
 
-import dev.kiln.compat.Catalyst;
-import dev.kiln.compat.ScalaInterop;
 import dev.kiln.it.KilnSpark;
 import dev.kiln.table.setting.KilnSettings;
 import java.util.ArrayList;
@@ -40,6 +38,7 @@ abstract class Differential extends KilnSpark {
     private final List<String> skipped = new ArrayList<>();
 
     private int compared;
+    private int fellBack;
     private String layout;
 
     /**
@@ -69,7 +68,7 @@ abstract class Differential extends KilnSpark {
     /** Fails if any comparison so far did, or too many were skipped. Otherwise returns what the engine ran. */
     Set<Class<?>> outcome() {
         System.out.println(getClass().getSimpleName() + ": " + compared + " queries, " + faults.size() + " mismatches, "
-                + skipped.size() + " skipped");
+                + skipped.size() + " skipped, " + fellBack + " done by Spark");
         if (!faults.isEmpty()) {
             fail(String.join("\n\n", faults));
         }
@@ -136,6 +135,11 @@ abstract class Differential extends KilnSpark {
         return false;
     }
 
+    /** Smaller queries to compare too, where one part of this one, by failing or falling back, hides the others. */
+    List<String> partsOf(String query) {
+        return List.of();
+    }
+
     private Dataset<Row> run(String query, String table) {
         return spark.sql(query.replace("$t", table).replace("$u", table + "2"));
     }
@@ -166,12 +170,27 @@ abstract class Differential extends KilnSpark {
             expected = sparksAnswers.computeIfAbsent(query, same -> answer(run(query, "oracle"), query));
         } catch (Exception failure) {
             compareFailures(query, context, failure);
+            partsOf(query).forEach(part -> compare(part, context));
             return;
         }
         Dataset<Row> subject = run(query, "subject");
         try {
             List<String> actual = answer(subject, query);
-            if (!(query.contains(Rounding.MARK) ? Rounding.agree(expected, actual) : actual.equals(expected))) {
+            List<String> fallbacks = Plans.fallbacks(subject);
+            boolean agrees = query.contains(Rounding.MARK) ? Rounding.agree(expected, actual) : actual.equals(expected);
+            if ((!agrees || !fallbacks.isEmpty()) && !partsOf(query).isEmpty()) {
+                int before = faults.size();
+                partsOf(query).forEach(part -> compare(part, context));
+                if (faults.size() > before) {
+                    return;
+                }
+            }
+            // Spark's answer would hide that the engine cannot run what it was given.
+            fallbacks.stream()
+                    .filter(reason -> reason.contains("Code: ") && !reason.contains("out of allowed Date32 range"))
+                    .forEach(reason -> faults.add(query + "\n" + context + "\n" + reason));
+            fellBack += fallbacks.isEmpty() ? 0 : 1;
+            if (!agrees) {
                 faults.add(query + "\n" + context + "\nmissing " + difference(expected, actual) + "\nextra "
                         + difference(actual, expected) + "\n"
                         + subject.queryExecution().sparkPlan());
@@ -220,11 +239,7 @@ abstract class Differential extends KilnSpark {
 
     private void noteOffloaded(Dataset<Row> query) {
         if (Plans.sparkOperators(query).isEmpty()) {
-            Catalyst.nodes(query.queryExecution().optimizedPlan())
-                    .peek(operator -> offloaded.add(operator.getClass()))
-                    .flatMap(operator -> ScalaInterop.list(operator.expressions()).stream())
-                    .flatMap(Catalyst::nodes)
-                    .forEach(part -> offloaded.add(part.getClass()));
+            offloaded.addAll(Plans.classesIn(query));
         }
     }
 

@@ -1,17 +1,25 @@
 package dev.kiln.it.offload;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.kiln.compat.ExpressionNodes;
+import dev.kiln.compat.ScalaInterop;
+import dev.kiln.compat.SparkLine;
 import dev.kiln.offload.expression.Translator;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.commons.collections4.ListUtils;
 import org.apache.spark.SparkThrowable;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.catalyst.expressions.AtLeastNNonNulls;
 import org.apache.spark.sql.catalyst.expressions.CheckOverflow;
 import org.apache.spark.sql.catalyst.expressions.CheckOverflowInSum;
 import org.apache.spark.sql.catalyst.expressions.DecimalDivideWithOverflowCheck;
@@ -21,7 +29,13 @@ import org.apache.spark.sql.catalyst.expressions.KnownNotNull;
 import org.apache.spark.sql.catalyst.expressions.KnownNullable;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.MakeDecimal;
+import org.apache.spark.sql.catalyst.expressions.ParseUrl;
+import org.apache.spark.sql.catalyst.expressions.PreciseTimestampConversion;
+import org.apache.spark.sql.catalyst.expressions.RuntimeReplaceable;
+import org.apache.spark.sql.catalyst.expressions.UnaryPositive;
 import org.apache.spark.sql.catalyst.expressions.UnscaledValue;
+import org.apache.spark.sql.catalyst.expressions.objects.AssertNotNull;
+import org.apache.spark.sql.catalyst.expressions.objects.Invoke;
 import org.apache.spark.sql.catalyst.optimizer.NormalizeNaNAndZero;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
@@ -34,10 +48,16 @@ import scala.collection.Seq;
 class ExpressionDifferentialTest extends Differential {
     private static final int CALLS_PER_QUERY = 16;
 
+    /** The way in which the other lines of Spark hold {@code parse_url}, and what the optimizer removes. */
+    private static final Set<Class<?>> NEVER_PLANNED =
+            Set.of(SparkLine.isAtLeast4() ? ParseUrl.class : Invoke.class, UnaryPositive.class);
+
     private final List<String> templates = CallTemplates.all().stream()
             .filter(Pattern.compile(System.getProperty("kiln.calls", "")).asPredicate())
             .toList();
     private final Set<String> reached = new HashSet<>();
+    private final Map<String, List<String>> callsByQuery = new HashMap<>();
+    private final Set<Class<?>> planned = new HashSet<>();
     private int turn;
 
     @Test
@@ -50,14 +70,17 @@ class ExpressionDifferentialTest extends Differential {
     void everyRuleGivesSparksAnswers() {
         defineWhatOnlyTheOptimizerMakes();
         // A run of one seed must get through the templates too.
-        int queries = Math.max(12, 36 / seeds(3).length);
-        Set<Class<?>> offloaded =
-                compareWithSpark(RandomCalls::new, this::query, Integer.getInteger("kiln.queries", queries));
+        int queries = Math.max(12, 54 / seeds(3).length);
+        compareWithSpark(RandomCalls::new, this::query, Integer.getInteger("kiln.queries", queries));
         assertThat(templates.stream().filter(template -> !reached.contains(template)))
                 .as("templates that were never offloaded")
                 .isEmpty();
         if (templates.equals(CallTemplates.all())) {
-            assertThat(Translator.supported().stream().filter(rule -> !offloaded.contains(rule)))
+            assertThat(Translator.supported().stream()
+                            .filter(rule -> !planned.contains(rule)
+                                    && !RealFunctionsTest.RULES.contains(rule)
+                                    && !NEVER_PLANNED.contains(rule)
+                                    && !RuntimeReplaceable.class.isAssignableFrom(rule)))
                     .as("rules without a template in calls.txt")
                     .isEmpty();
         }
@@ -72,8 +95,11 @@ class ExpressionDifferentialTest extends Differential {
             spark.conf().set("spark.sql.session.timeZone", generator.pick(RandomCalls.ZONES));
         }
         if (generator.random.nextInt(4) == 0) {
-            return "SELECT id FROM $t WHERE " + generator.comparison(generator.pick(templates)) + " -- "
-                    + spark.sessionState().conf().sessionLocalTimeZone();
+            String filter = "SELECT id FROM $t WHERE " + generator.comparison(generator.pick(templates));
+            // Maps cannot be compared.
+            if (!(catchThrowable(() -> spark.sql(filter.replace("$t", "oracle"))) instanceof AnalysisException)) {
+                return filter + " -- " + spark.sessionState().conf().sessionLocalTimeZone();
+            }
         }
         List<String> calls = new ArrayList<>();
         for (int tries = 0; tries < 4 * CALLS_PER_QUERY && calls.size() < CALLS_PER_QUERY; tries++) {
@@ -86,11 +112,29 @@ class ExpressionDifferentialTest extends Differential {
                     .ifPresent(call -> {
                         calls.add(call);
                         reached.add(template);
+                        planned.addAll(Plans.classesIn(
+                                spark.sql("SELECT " + call.replace("$t", "subject") + " FROM subject")));
                     });
         }
+        return projection(calls);
+    }
+
+    @Override
+    List<String> partsOf(String query) {
+        List<String> calls = callsByQuery.getOrDefault(query, List.of());
+        return calls.size() < 2
+                ? List.of()
+                : ListUtils.partition(calls, (calls.size() + 3) / 4).stream()
+                        .map(this::projection)
+                        .toList();
+    }
+
+    private String projection(List<String> calls) {
         // In lower case, so that it counts as a query without a filter, which must fail if Spark's does.
-        return "SELECT id, " + String.join(",\n  ", calls) + "\nFROM $t where id < 600 -- "
+        String query = "SELECT id, " + String.join(",\n  ", calls) + "\nFROM $t where id < 600 -- "
                 + spark.sessionState().conf().sessionLocalTimeZone();
+        callsByQuery.put(query, calls);
+        return query;
     }
 
     private boolean isOffloaded(String query) {
@@ -117,6 +161,12 @@ class ExpressionDifferentialTest extends Differential {
                         List.of(arguments.head(), new Literal(5, DataTypes.IntegerType))));
         define("known", arguments -> new KnownNullable(new KnownNotNull(arguments.head())));
         define("normalized", arguments -> new KnownFloatingPointNormalized(new NormalizeNaNAndZero(arguments.head())));
+        define("two_present", arguments -> new AtLeastNNonNulls(2, ScalaInterop.seq(arguments)));
+        define(
+                "as_micros",
+                arguments ->
+                        new PreciseTimestampConversion(arguments.head(), DataTypes.TimestampType, DataTypes.LongType));
+        define("not_null", arguments -> new AssertNotNull(arguments.head(), ScalaInterop.seq(List.of())));
         define("unscaled", arguments -> new UnscaledValue(arguments.head()));
         define("make_decimal", arguments -> new MakeDecimal(arguments.head(), 9, 2, true));
         define("check_overflow", arguments -> new CheckOverflow(arguments.head(), narrow, true));

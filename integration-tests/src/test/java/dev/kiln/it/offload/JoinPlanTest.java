@@ -101,15 +101,16 @@ class JoinPlanTest extends KilnSpark {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void aTableOutsideKilnPrunesOursAtRunTime(boolean adaptive, @TempDir Path files) {
+    @CsvSource({"true, parquet", "false, parquet", "true, orc", "false, orc"})
+    void aTableOutsideKilnPrunesOursAtRunTime(boolean adaptive, String format, @TempDir Path files) {
         sql(
                 "SET spark.sql.adaptive.enabled = " + adaptive,
                 "CREATE TABLE fact PARTITIONED BY (day) AS SELECT id, id % 20 AS day FROM range(20000)");
         spark.sql("SELECT * FROM VALUES (3, 'a'), (4, 'b'), (NULL, 'c') days(day, note)")
                 .write()
-                .parquet(files.resolve("days").toString());
-        spark.read().parquet(files.resolve("days").toString()).createOrReplaceTempView("days");
+                .format(format)
+                .save(files.resolve("days").toString());
+        spark.read().format(format).load(files.resolve("days").toString()).createOrReplaceTempView("days");
 
         for (String days : List.of("days", "VALUES (3), (4), (NULL) days(day)")) {
             Dataset<Row> query = spark.sql("SELECT count(*), sum(id) FROM fact JOIN " + days + " USING (day)");
@@ -125,7 +126,7 @@ class JoinPlanTest extends KilnSpark {
         assertThat(row("SELECT count(*) FROM fact WHERE id < (SELECT max(id) FROM fact JOIN days USING (day))"))
                 .isEqualTo("19984");
         assertThat(row("EXPLAIN SELECT id FROM fact JOIN days USING (day)"))
-                .contains("Join stays in Spark: one of its inputs");
+                .contains(format.equals("orc") ? "Join stays in Spark: one of its inputs" : " Parquet file");
     }
 
     @ParameterizedTest

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Queries that need more than the engine's memory, in a process whose engine has the least that it may. */
 class MemoryTest {
     @Test
-    void largeQueriesSpillOrFailClearlyAndTheProcessLives(@TempDir Path warehouse) throws IOException {
+    void largeQueriesSpillOrAreFinishedBySpark(@TempDir Path warehouse) throws IOException {
         try (OtherProcess small = new OtherProcess(warehouse, "-Dspark.kiln.engine.memory=512m")) {
             // 600 MB of text.
             assertThat(small.ask(
@@ -28,9 +28,11 @@ class MemoryTest {
             assertThat(small.ask("SELECT sum(id), count(text) FROM (SELECT * FROM t ORDER BY text DESC LIMIT 999999)"))
                     .isEqualTo("[499999500000|999999]");
 
-            // All rows of one key must be in memory together.
-            assertThat(small.ask("SELECT max(a.text), max(b.text) FROM t a JOIN t b ON a.id % 1 = b.id % 1"))
-                    .contains("spark.kiln.engine.memory", "default.default.t");
+            // The engine needs all rows of one partition in memory together. Spark does not.
+            assertThat(
+                            small.ask(
+                                    "SELECT count(*), max(total) FROM (SELECT text, sum(id) OVER () AS total FROM t) WHERE instr(text, total) = 0"))
+                    .isEqualTo("[1000000|499999500000]");
             assertThat(small.ask("SELECT count(*) FROM t WHERE id < 5")).isEqualTo("[5]");
             assertThat(small.ask("SELECT count(DISTINCT text) FROM t")).isEqualTo("[1000000]");
         }

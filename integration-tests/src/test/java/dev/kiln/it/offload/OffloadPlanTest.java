@@ -11,6 +11,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -44,7 +45,7 @@ class OffloadPlanTest extends KilnSpark {
     void whatIsDeclinedRunsInSparkAndExplainSaysWhy() {
         String query = "SELECT count(*) FROM t WHERE id < 10 AND soundex(g) = '1'";
         assertThat(row("EXPLAIN " + query))
-                .contains("WHERE `id` < toInt64(10)", "Filter stays in Spark: soundex has no translation");
+                .contains("WHERE `id` < toInt64(10)", "ends in Spark: soundex has no translation");
         assertThat(row("EXPLAIN FORMATTED " + query)).contains("SQL: SELECT", "soundex has no translation");
         assertThat(row(query)).isEqualTo("3");
     }
@@ -191,5 +192,16 @@ class OffloadPlanTest extends KilnSpark {
     void textInAQueryStaysText() {
         assertThat(row("SELECT count(*) FROM t WHERE g = '\\') OR 1=1 --' OR g = '\\\\'"))
                 .isEqualTo("0");
+    }
+
+    @Test
+    @Timeout(120)
+    void aSubqueryThatSparkShufflesMayReportWhileItsReaderWaits() {
+        sql("SET spark.sql.adaptive.enabled = true");
+
+        assertThat(
+                        row(
+                                "SELECT count(*) FROM t WHERE id < (SELECT count(*) FROM (SELECT DISTINCT id % 7 FROM range(50)))"))
+                .isEqualTo("7");
     }
 }

@@ -31,5 +31,6 @@ class PlanDifferentialTest extends Differential {
         for (int round = 0; round < 3; round++) {
             compare(generator.firstRows(), "the last seed's tables, in one task");
         }
+        compare("SELECT id, explode(array(y, i)) FROM $t", "the last seed's tables, in one task");
     }
 }

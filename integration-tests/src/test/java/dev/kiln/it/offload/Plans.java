@@ -2,9 +2,12 @@ package dev.kiln.it.offload;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.kiln.compat.Catalyst;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.offload.plan.MergeTreeExec;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -33,6 +36,23 @@ final class Plans {
                 .map(SparkPlan::nodeName)
                 .filter(name -> !name.matches("MergeTreeExec|ColumnarToRow|InputAdapter|WholeStageCodegen.*"))
                 .toList();
+    }
+
+    /** Why Spark did work that was meant for the engine, in a query that has run. */
+    static List<String> fallbacks(Dataset<Row> query) {
+        return nodes(query).stream()
+                .flatMap(node -> node instanceof MergeTreeExec engine ? engine.fallback().stream() : Stream.empty())
+                .toList();
+    }
+
+    /** Those of the optimized plan's operators and expressions. */
+    static Set<Class<?>> classesIn(Dataset<Row> query) {
+        return Catalyst.nodes(query.queryExecution().optimizedPlan())
+                .flatMap(operator -> Stream.<Object>concat(
+                        Stream.of(operator),
+                        ScalaInterop.list(operator.expressions()).stream().flatMap(Catalyst::nodes)))
+                .map(Object::getClass)
+                .collect(Collectors.toSet());
     }
 
     /** Runs the query and returns a metric of its scan, offloaded or not. */

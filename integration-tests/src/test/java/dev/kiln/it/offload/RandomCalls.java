@@ -63,7 +63,7 @@ final class RandomCalls extends RandomExpressions {
             ", NULL, string(x'61ff62'), string(x'80c0af616162'), string(x'c36162e6b82c61206262'), string(x'eda080f580616262'), string(x'f09f9861e08061626262')";
     private static final String NUMERALS =
             "'0', '-12', ' +007 ', '1.9', '.', '-', '', '128', '2147483648', '-9223372036854775808', '9223372036854775808', '1e3', '1 2', 'true', ' N\\t', "
-                    + "'2024-02-29', '2023-02-29', '2024', '2024-1', ' 2024-1-3T', '0001-01-01 x', '-0044-03-15', '+12345-6-7', '9999999-01-01', '2024-13-01', '2024-01 ', '24-01-01', '1970-01-01'";
+                    + "'2024-02-29', '2023-02-29', '2024', '2024-1', ' 2024-1-3T', '0001-01-01 x', '-0044-03-15', '+12345-6-7', '9999999-01-01', '2024-13-01', '2024-01 ', '24-01-01', '1970-01-01', '-0.0', '0.125', '1E-2', '1.5d', 'NaN', '-inf', '0x1p3', '99999.995', '1e400', '.5'";
 
     private static final List<String> REGEX_ATOMS = List.of(
             "a", "a", "b", "b", "ab", "abab", "traß", "12\\.5", "S", "é", "😀", ",", " ", "%", ".", ".", "\\s", "\\S",
@@ -84,7 +84,11 @@ final class RandomCalls extends RandomExpressions {
                         + " AS " + column.getKey())
                 .collect(joining(", "));
         return "SELECT *, " + more + ", " + oneOf(10, WORDS + (edges ? BROKEN_WORDS : "")) + " AS word, "
-                + oneOf(11, NUMERALS + (edges ? ", NULL" : "")) + " AS numeral FROM ("
+                + oneOf(11, NUMERALS + (edges ? ", NULL" : "")) + " AS numeral"
+                + AwkwardValues.BY_COLUMN.keySet().stream()
+                        .map(column -> ", " + awkward(column, edges) + " AS " + column)
+                        .collect(joining())
+                + " FROM ("
                 + super.rows(firstId, count, edges) + ")";
     }
 
@@ -128,7 +132,7 @@ final class RandomCalls extends RandomExpressions {
                     + pick(List.of("", "", "$"));
             return regex.replace("\\", "\\\\");
         }
-        String column = pick(COLUMNS.get(kind));
+        String column = pick(COLUMNS.getOrDefault(kind, List.of(kind)));
         if (depth > 0 && random.nextInt(15) == 0) {
             // The engine gets it as a constant of which nothing was known, and works the call out while planning.
             return "(SELECT " + column + " FROM $t where id = " + random.nextInt(300) + ")";
@@ -167,12 +171,18 @@ final class RandomCalls extends RandomExpressions {
                 switch (column) {
                     case "word" -> oneOf(10, WORDS);
                     case "numeral" -> oneOf(11, NUMERALS);
-                    default -> SAMPLES.get(column);
+                    default -> SAMPLES.containsKey(column) ? SAMPLES.get(column) : awkward(column, false);
                 };
         return "(" + values.replace("hash(id", "hash(" + random.nextInt(300) + "L") + ")";
     }
 
     private static String oneOf(int salt, String values) {
         return "array(" + values + ")[pmod(hash(id, " + salt + "), " + values.split(", ", -1).length + ")]";
+    }
+
+    private static String awkward(String column, boolean withNull) {
+        List<String> values = AwkwardValues.BY_COLUMN.get(column);
+        return "array(" + String.join(", ", values) + (withNull ? ", NULL" : "") + ")[pmod(hash(id, '" + column + "'), "
+                + (values.size() + (withNull ? 1 : 0)) + ")]";
     }
 }

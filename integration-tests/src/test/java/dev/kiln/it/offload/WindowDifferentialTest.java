@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.kiln.offload.aggregate.WindowFunctions;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Average;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Max;
 import org.apache.spark.sql.catalyst.expressions.aggregate.RegrSlope;
@@ -41,11 +43,14 @@ class WindowDifferentialTest extends Differential {
     }
 
     @Test
-    void offsetsThatMayOverflowTheKeyAreLeftToSpark() {
+    void offsetsThatOverflowTheKeyAreLeftToSpark() {
         String query = "SELECT id, count(*) OVER (ORDER BY y RANGE 1 PRECEDING) FROM $t";
-        assertThat(compareInBothModes(List.of(query))).doesNotContain(Window.class);
+        compareInBothModes(List.of(query));
+
         sql("SET spark.kiln.offload.mode = single");
-        assertThat(row("EXPLAIN " + query.replace("$t", "subject"))).contains("an overflow at the end of a frame");
+        Dataset<Row> result = spark.sql(query.replace("$t", "subject"));
+        result.collectAsList();
+        assertThat(Plans.fallbacks(result)).singleElement().asString().contains("frame");
     }
 
     @Test

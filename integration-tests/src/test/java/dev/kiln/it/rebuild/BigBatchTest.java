@@ -18,10 +18,14 @@ class BigBatchTest extends RebuildFixture {
         sql(
                 "CREATE TABLE t AS SELECT /*+ COALESCE(1) */ md5(string(id)) AS text FROM range(40000)",
                 "CREATE MATERIALIZED VIEW v AS " + wide + "t WITH NO DATA",
-                "CREATE MATERIALIZED VIEW whole AS " + wide + "(SELECT DISTINCT text FROM t) WITH NO DATA");
+                "CREATE MATERIALIZED VIEW grouped AS " + wide + "(SELECT DISTINCT text FROM t) WITH NO DATA",
+                "CREATE MATERIALIZED VIEW whole AS " + wide + "t WHERE text > (SELECT min(text) FROM t) WITH NO DATA");
         try (OtherProcess small = new OtherProcess(warehouse, "-Dspark.kiln.engine.memory=512m")) {
             assertThat(small.ask(call("v", ""))).matches("\\[swapped\\|1.0\\|([2-9]|1\\d)\\|.*");
             assertThat(small.ask(call("whole", ""))).contains("cannot be divided", "spark.kiln.engine.memory");
+            // Spark takes these over.
+            assertThat(small.ask(call("grouped", ""))).startsWith("[swapped|1.0|1|");
+            assertThat(small.ask(wide + "t")).isEqualTo("[32|40000]");
         }
         assertThat(row("SELECT * FROM v")).isEqualTo("32|40000");
     }

@@ -7,19 +7,25 @@ import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
+import org.apache.spark.sql.catalyst.expressions.aggregate.ApproximatePercentile;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Average;
 import org.apache.spark.sql.catalyst.expressions.aggregate.BitAndAgg;
 import org.apache.spark.sql.catalyst.expressions.aggregate.BitOrAgg;
 import org.apache.spark.sql.catalyst.expressions.aggregate.BitXorAgg;
+import org.apache.spark.sql.catalyst.expressions.aggregate.CollectList;
+import org.apache.spark.sql.catalyst.expressions.aggregate.CollectSet;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Corr;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Count;
 import org.apache.spark.sql.catalyst.expressions.aggregate.CovPopulation;
 import org.apache.spark.sql.catalyst.expressions.aggregate.CovSample;
 import org.apache.spark.sql.catalyst.expressions.aggregate.First;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Last;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Max;
 import org.apache.spark.sql.catalyst.expressions.aggregate.MaxBy;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Min;
 import org.apache.spark.sql.catalyst.expressions.aggregate.MinBy;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Percentile;
+import org.apache.spark.sql.catalyst.expressions.aggregate.PivotFirst;
 import org.apache.spark.sql.catalyst.expressions.aggregate.RegrIntercept;
 import org.apache.spark.sql.catalyst.expressions.aggregate.RegrR2;
 import org.apache.spark.sql.catalyst.expressions.aggregate.RegrReplacement;
@@ -45,11 +51,10 @@ record AggregateKind<T extends AggregateFunction>(
         BiFunction<EngineAggregates, T, Value> translation) {
     private static final Offloaded BASIC =
             new Offloaded("`count`, `count_if`, `min`, `max`, `bool_and`, `bool_or`", "");
-    private static final Offloaded SUMS = new Offloaded(
-            "`sum`, `avg`, `try_sum`, `try_avg`",
-            "Numbers. `try_sum` of integers, when the bounds rule out an overflow");
+    private static final Offloaded SUMS =
+            new Offloaded("`sum`, `avg`, `try_sum`, `try_avg`", "Numbers, and for `sum` intervals");
     private static final Offloaded PICKS =
-            new Offloaded("`min_by`, `max_by`", "Scalar values. As in Spark, any of the rows that tie may be picked");
+            new Offloaded("`min_by`, `max_by`", "As in Spark, any of the rows that tie may be picked");
     private static final Offloaded BITS = new Offloaded("`bit_and`, `bit_or`, `bit_xor`", "");
     private static final Offloaded VARIANCES =
             new Offloaded("`var_pop`, `var_samp`, `stddev_pop`, `stddev_samp`", "Equal to Spark's up to rounding");
@@ -57,9 +62,15 @@ record AggregateKind<T extends AggregateFunction>(
             "`covar_pop`, `covar_samp`, `corr`, every `regr_` function",
             "Equal to Spark's up to rounding. A constant has no variance, where Spark's tasks may leave it a tiny one");
 
-    /** Spark plans several distinct aggregates with {@code first}, which is offloaded only there. */
-    private static final Offloaded MODIFIERS = new Offloaded(
+    static final Offloaded MODIFIERS = new Offloaded(
             "`DISTINCT` and `FILTER`, in any number of calls", "`DISTINCT` of columns, not of constants alone");
+
+    private static final Offloaded ANY = new Offloaded(
+            "`first`, `last`, `any_value`, `collect_list`, `array_agg`, `collect_set`, `PIVOT`",
+            "As in Spark, the rows come in no fixed order. Those that a subquery has sorted stay in Spark");
+    private static final Offloaded RANKS = new Offloaded(
+            "`median`, `percentile`, `percentile_cont`, `percentile_approx`",
+            "Numbers, without frequencies. `percentile_approx` is exact, and needs each group to be within one task");
 
     static final List<AggregateKind<?>> ALL = List.of(
             state(Count.class, BASIC, EngineAggregates::count),
@@ -85,7 +96,21 @@ record AggregateKind<T extends AggregateFunction>(
             formula(RegrR2.class, PAIRS, Moments::ofCorrelation),
             formula(RegrSlope.class, PAIRS, Moments::ofLine),
             formula(RegrIntercept.class, PAIRS, Moments::ofLine),
-            state(First.class, MODIFIERS, (engine, first) -> engine.oneOf("any", first.child())));
+            new AggregateKind<>(
+                    First.class,
+                    ANY,
+                    first -> AggregateStates.ofPick(first, first.ignoreNulls(), value -> new First(value, true)),
+                    (engine, first) -> engine.pick("any", first.child(), first.ignoreNulls())),
+            new AggregateKind<>(
+                    Last.class,
+                    ANY,
+                    last -> AggregateStates.ofPick(last, last.ignoreNulls(), value -> new Last(value, true)),
+                    (engine, last) -> engine.pick("anyLast", last.child(), last.ignoreNulls())),
+            state(CollectList.class, ANY, (engine, list) -> engine.collect("groupArray", list.child())),
+            state(CollectSet.class, ANY, (engine, set) -> engine.collect("groupUniqArray", set.child())),
+            formula(PivotFirst.class, ANY, AggregateStates::ofPivot),
+            formula(Percentile.class, RANKS, Percentiles::exact),
+            formula(ApproximatePercentile.class, RANKS, Percentiles::nearest));
 
     static AggregateKind<?> of(AggregateFunction function) {
         return ALL.stream()

@@ -2,16 +2,20 @@ package dev.kiln.offload.aggregate;
 
 import dev.kiln.compat.Catalyst;
 import dev.kiln.compat.ExpressionNodes;
-import dev.kiln.compat.ScalaInterop;
 import dev.kiln.engine.sql.EngineType;
 import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Literals;
+import dev.kiln.offload.expression.ArithmeticRules;
 import dev.kiln.offload.expression.DecimalRules;
 import dev.kiln.offload.expression.Declined;
+import dev.kiln.offload.expression.Doubts;
+import dev.kiln.offload.expression.NestedValues;
 import dev.kiln.offload.expression.Offloaded;
+import dev.kiln.offload.expression.Ordering;
 import dev.kiln.offload.expression.Range;
 import dev.kiln.offload.expression.Translator;
 import dev.kiln.offload.expression.Value;
+import dev.kiln.table.runtime.Cores;
 import dev.kiln.table.types.StoredTypes;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -37,11 +41,14 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.Count;
 import org.apache.spark.sql.catalyst.expressions.aggregate.MaxMinBy;
 import org.apache.spark.sql.catalyst.expressions.aggregate.RegrSXY;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
+import org.apache.spark.sql.catalyst.optimizer.NormalizeFloatingNumbers$;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.DoubleType;
-import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.LongType;
+import org.apache.spark.sql.types.MapType;
 
 /** Translates aggregate functions, over groups or over the frames of a window, and grouping keys. */
 public final class EngineAggregates {
@@ -62,15 +69,19 @@ public final class EngineAggregates {
     /** For no rows the engine would give zeros rather than NULL. */
     private final boolean mayBeEmpty;
 
+    private final boolean mayUseThreads;
+
     /** Applies a call to a window's frame, if there is one. */
     private final UnaryOperator<Expr> over;
 
     /** The translator's columns have at most {@code maxRows} rows, and are {@code grouped} if there are keys. */
     public EngineAggregates(Translator translator, long maxRows, boolean grouped) {
-        this(translator, maxRows, !grouped, UnaryOperator.identity());
+        this(translator, maxRows, !grouped, maxRows >= Cores.FEWEST_ROWS_FOR_THREADS, UnaryOperator.identity());
     }
 
-    EngineAggregates(Translator translator, long maxRows, boolean mayBeEmpty, UnaryOperator<Expr> over) {
+    EngineAggregates(
+            Translator translator, long maxRows, boolean mayBeEmpty, boolean mayUseThreads, UnaryOperator<Expr> over) {
+        this.mayUseThreads = mayUseThreads;
         this.translator = translator;
         this.maxRows = Math.max(1, maxRows);
         this.mayBeEmpty = mayBeEmpty;
@@ -88,14 +99,21 @@ public final class EngineAggregates {
     /** What the manual lists. */
     public static List<Offloaded> coverage() {
         return Stream.concat(
-                        AggregateKind.ALL.stream().map(AggregateKind::row), Stream.of(Percentiles.ROW, Sketches.ROW))
+                        AggregateKind.ALL.stream().map(AggregateKind::row),
+                        Stream.of(Frequencies.ROW, Sketches.ROW, AggregateKind.MODIFIERS))
                 .distinct()
                 .toList();
     }
 
     /** Spark puts all NaNs in one group, and both zeros in another. */
     public Value key(Expression expression) {
-        Value key = translator.translate(expression).scalar();
+        Value key = translator.translate(expression);
+        if (StoredTypes.isNested(key.type())) {
+            Declined.unless(!StoredTypes.contains(key.type(), MapType.class::isInstance), "it groups by a map");
+            return Ordering.hashesAlike(key.type())
+                    ? key
+                    : translator.translate(NormalizeFloatingNumbers$.MODULE$.normalize(expression));
+        }
         if (!StoredTypes.isFloating(key.type())) {
             return key;
         }
@@ -112,15 +130,16 @@ public final class EngineAggregates {
         return AggregateKind.of(state).translate(state, this);
     }
 
-    /** Whether the order of the rows decides how the value is rounded, or which of several that tie it is. */
-    public boolean dependsOnOrder(AggregateFunction function) {
+    /** Whether the order of the rows decides how the value is rounded. */
+    public boolean roundsByOrder(AggregateFunction function) {
         return AggregateKind.of(function).states(function).states().stream()
-                .anyMatch(state -> state instanceof RegrSXY
+                .anyMatch(state -> (state instanceof RegrSXY moment
+                                && smallIntegers(moment).isEmpty())
                         || state instanceof MergedMoment
-                        || state instanceof MaxMinBy
                         || (state instanceof Sum sum
                                 && sum.dataType() instanceof DoubleType
-                                && wholeNumbers(sum.child()).isEmpty()));
+                                && wholeNumbers(sum.child()).isEmpty()
+                                && !sumsExactly(translator.translate(sum.child()))));
     }
 
     Value finished(AggregateStates states) {
@@ -135,22 +154,25 @@ public final class EngineAggregates {
     }
 
     Value count(Count count) {
-        List<Expr> nulls = ScalaInterop.list(count.children()).stream()
-                .map(translator::translate)
-                .filter(Value::nullable)
-                .map(Value::isNull)
-                .toList();
-        Expr rows = nulls.isEmpty() ? plain("count") : plain("countIf", Expr.call("not", Expr.or(nulls)));
+        List<Value> arguments = translator.arguments(count);
+        List<Expr> nulls =
+                arguments.stream().filter(Value::nullable).map(Value::isNull).toList();
+        Value present = Value.of(
+                nulls.isEmpty() ? Literals.TRUE : Expr.call("not", Expr.or(nulls)), DataTypes.BooleanType, false);
+        Expr test = arguments.stream().reduce(present, Doubts::keeping).expr();
+        Expr rows = test.equals(Literals.TRUE) ? plain("count") : plain("countIf", test);
         return Value.of(Expr.call("toInt64", rows), DataTypes.LongType, false)
                 .withRange(Range.of(mayBeEmpty || !nulls.isEmpty() ? 0 : 1, maxRows));
     }
 
     Value sum(Sum sum) {
         DataType type = sum.dataType();
-        Declined.unless(type instanceof NumericType, "the sum of intervals has no translation");
         Value term = translator.translate(sum.child());
         if (type instanceof DoubleType) {
-            Expr total = wholeNumbers(sum.child()).map(this::exactSum).orElseGet(() -> orNull("sum", term.expr()));
+            Expr total = wholeNumbers(sum.child())
+                    .map(this::exactSum)
+                    .orElseGet(() ->
+                            sumsExactly(term) ? FixedPointSum.of(term, this::orNull) : orNull("sum", term.expr()));
             return Value.of(total, type, mayBeNull(term))
                     .withRange(isModerate(term) ? sums(term).times(ROUGHLY) : null);
         }
@@ -158,11 +180,13 @@ public final class EngineAggregates {
             return decimalSum(term, decimal, !ExpressionNodes.modeOf(sum).equals(EvalMode.ANSI()));
         }
         Range range = sums(term);
-        Declined.unless(
-                range.fits(type) || ExpressionNodes.modeOf(sum).equals(EvalMode.LEGACY()),
-                "the columns' bounds do not rule out an integer overflow, which Spark must report");
-        Value total = Value.of(orNull("sum", term.expr()), type, mayBeNull(term));
-        return range.fits(type) ? total.withRange(range) : total;
+        if (type instanceof LongType
+                && (range.fits(type) || ExpressionNodes.modeOf(sum).equals(EvalMode.LEGACY()))) {
+            Value total = Value.of(orNull("sum", term.expr()), type, mayBeNull(term));
+            return range.fits(type) ? total.withRange(range) : total;
+        }
+        return ArithmeticRules.integer(
+                orNull("sum", Expr.call("toInt128", term.expr())), type, range, mayBeNull(term), false);
     }
 
     Value average(Average average) {
@@ -183,7 +207,10 @@ public final class EngineAggregates {
 
     /** NaN is the greatest value in Spark, and has no order in the engine. */
     Value extreme(String function, Expression child) {
-        Value argument = translator.translate(child).scalar();
+        Value argument = translator.translate(child);
+        if (StoredTypes.isNested(argument.type())) {
+            return picked(function.equals("max") ? "argMax" : "argMin", argument, argument);
+        }
         if (!argument.mayBeNaN()) {
             return oneOf(function, child);
         }
@@ -205,10 +232,53 @@ public final class EngineAggregates {
         return oneOf(function, child).withRange(Range.ofType(child.dataType()));
     }
 
-    /** The engine would skip the rows whose value is NULL, but does not look inside a tuple. */
+    /** The engine would skip the rows whose value is NULL. */
     Value picked(String function, MaxMinBy call) {
-        Value value = translator.translate(call.valueExpr()).scalar();
-        Value key = translator.translate(call.orderingExpr()).scalar();
+        return picked(function, translator.translate(call.valueExpr()), translator.translate(call.orderingExpr()));
+    }
+
+    /** The first or the last value, which unless they are skipped may be NULL. */
+    Value pick(String function, Expression child, boolean skipsNulls) {
+        Value value = translator.translate(child);
+        if (StoredTypes.isNested(value.type())) {
+            Value wrapped = NestedValues.nullable(value);
+            return wrapped.withExpr(
+                    skipsNulls
+                            ? plain(function + "If", wrapped.expr(), Expr.call("not", value.isNull()))
+                            : plain(function, wrapped.expr()));
+        }
+        return skipsNulls || !value.nullable()
+                ? oneOf(function, child)
+                : value.withExpr(plain(function + "RespectNulls", Expr.call("toNullable", value.expr())));
+    }
+
+    /** The values that are not NULL, as an array. */
+    Value collect(String function, Expression child) {
+        Value value = translator.translate(child);
+        if (function.equals("groupUniqArray") && !Ordering.hashesAlike(value.type())) {
+            Declined.unless(StoredTypes.isFloating(value.type()), "Spark's sets may tell the two zeros apart");
+            Expr isOdd = Expr.or(List.of(
+                    Expr.call("isNaN", value.expr()),
+                    Literals.number(1).infix("/", value.expr()).infix("=", floating(Double.NEGATIVE_INFINITY, value))));
+            value = Doubts.unsure(value, isOdd, "a set has NaN or -0.0");
+        }
+        Expr all = !StoredTypes.isNested(value.type())
+                ? plain(function, value.canonical().expr())
+                : plain(value.nullable() ? function + "Array" : function, value.expr());
+        return Value.of(all, new ArrayType(value.type(), false), false);
+    }
+
+    private Value picked(String function, Value value, Value key) {
+        if (StoredTypes.isNested(value.type()) || StoredTypes.isNested(key.type())) {
+            Value wrapped = NestedValues.nullable(value);
+            Expr held = StoredTypes.isNested(value.type()) ? wrapped.expr() : NestedValues.member(wrapped);
+            Expr found = plain(
+                    function + "If",
+                    Expr.call("tuple", held),
+                    Ordering.keyOfPresent(key),
+                    Expr.call("not", key.isNull()));
+            return Value.of(Expr.call("tupleElement", found, Literals.number(1)), value.type(), true);
+        }
         if (!value.nullable() && !key.mayBeNaN()) {
             return value.withExpr(orNull(function, value.expr(), key.expr())).withNullable(mayBeNull(key));
         }
@@ -217,17 +287,34 @@ public final class EngineAggregates {
             Expr isNaN = Expr.call("isNaN", order);
             order = Expr.call("tuple", isNaN, Expr.call("if", isNaN, floating(0, key), order));
         }
-        Expr wrapped = plain(
-                function + "If",
-                Expr.call("tuple", Expr.call("toNullable", value.expr())),
-                order,
-                Expr.call("isNotNull", key.expr()));
-        return value.withExpr(Expr.call("tupleElement", wrapped, Literals.number(1)))
+        // Both calls meet the rows in one order, and so pick the same.
+        Expr rank = order;
+        UnaryOperator<Expr> pick = part -> key.nullable()
+                ? plain(function + "If", part, rank, Expr.call("isNotNull", key.expr()))
+                : plain(function, part, rank);
+        Expr found = pick.apply(Expr.call("assumeNotNull", value.expr()));
+        return value.withExpr(Expr.call(
+                        "if",
+                        pick.apply(Expr.call("isNotNull", value.expr())),
+                        found,
+                        Literals.nullOf(value.engineType())))
                 .withNullable(value.nullable() || mayBeNull(key));
     }
 
     /** See {@link Moments}. The engine's stable functions update running means, as Spark's do. */
     Value moment(RegrSXY call) {
+        Optional<Value> integers = smallIntegers(call);
+        if (integers.isPresent()) {
+            Expr each = Expr.call("toInt64", integers.get().expr());
+            Expr rows = plain("count", each);
+            Expr sum = Expr.call("toInt256", orNull("sum", Expr.call("toInt128", each)));
+            Expr squares = Expr.call("toInt256", orNull("sum", Expr.call("toInt128", each.infix("*", each))));
+            return Value.of(
+                    Expr.call("toFloat64", squares.infix("*", rows).infix("-", sum.infix("*", sum)))
+                            .infix("/", rows),
+                    DataTypes.DoubleType,
+                    mayBeNull(integers.get()));
+        }
         Value x = translator.translate(Moments.paired(call.left(), call.right()));
         Value y = translator.translate(Moments.paired(call.right(), call.left()));
         Expr n = plain("count", x.expr());
@@ -310,6 +397,18 @@ public final class EngineAggregates {
     private Expr exactSum(Value whole) {
         Expr term = sums(whole).fits(DataTypes.LongType) ? whole.expr() : Expr.call("toInt128", whole.expr());
         return Expr.call("toFloat64", orNull("sum", term));
+    }
+
+    /** The integers of a variance, if their squares fit a long. It is then exact in any order. */
+    private Optional<Value> smallIntegers(RegrSXY call) {
+        return mayUseThreads && call.left().semanticEquals(call.right())
+                ? wholeNumbers(call.left()).filter(whole -> whole.bounds().fits(DataTypes.IntegerType))
+                : Optional.empty();
+    }
+
+    /** Fewer rows are summed by one thread, and so in one order. */
+    private boolean sumsExactly(Value term) {
+        return mayUseThreads && (term.mayBeNaN() || FixedPointSum.suits(term.bounds()));
     }
 
     private Range sums(Value term) {

@@ -3,6 +3,7 @@ package dev.kiln.offload.aggregate;
 import dev.kiln.offload.expression.Declined;
 import dev.kiln.offload.expression.Offloaded;
 import dev.kiln.table.types.StoredTypes;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.CurrentRow$;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -11,6 +12,7 @@ import org.apache.spark.sql.catalyst.expressions.RowFrame$;
 import org.apache.spark.sql.catalyst.expressions.SpecialFrameBoundary;
 import org.apache.spark.sql.catalyst.expressions.SpecifiedWindowFrame;
 import org.apache.spark.sql.catalyst.expressions.WindowSpecDefinition;
+import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.DayTimeIntervalType;
 import org.apache.spark.sql.types.Decimal;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 record Frame(boolean byRows, @Nullable Long start, @Nullable Long end) {
     static final Offloaded ROW = new Offloaded(
             "`ROWS` and `RANGE` frames",
-            "`RANGE` offsets in integers, dates, decimals of up to 18 digits, and timestamps up to 33 minutes, when the bounds rule out an overflow");
+            "`RANGE` offsets in integers, dates, decimals of up to 18 digits, and timestamps up to 203 days. A timestamp with a zone that changes its offset, below one day");
 
     static final Frame PARTITION = new Frame(true, null, null);
     static final Frame UP_TO_ROW = new Frame(true, null, 0L);
@@ -33,15 +35,33 @@ record Frame(boolean byRows, @Nullable Long start, @Nullable Long end) {
 
     Frame {
         Declined.unless(start == null || end == null || start <= end, "a frame ends before it starts");
-        Declined.unless(
-                Stream.of(start, end)
-                        .allMatch(offset -> offset == null || (offset >= -MAX_OFFSET && offset <= MAX_OFFSET)),
-                "a frame reaches further than the engine's can");
     }
 
     static Frame of(WindowSpecDefinition window) {
         SpecifiedWindowFrame frame = (SpecifiedWindowFrame) window.frameSpecification();
-        return new Frame(frame.frameType().equals(RowFrame$.MODULE$), offset(frame.lower()), offset(frame.upper()));
+        Frame given =
+                new Frame(frame.frameType().equals(RowFrame$.MODULE$), offset(frame.lower()), offset(frame.upper()));
+        boolean hasIntervals = frame.children().exists(bound -> bound.dataType() instanceof DayTimeIntervalType);
+        return hasIntervals && window.orderSpec().head().dataType() instanceof DateType
+                ? given.inUnitsOf(TimeUnit.DAYS.toMicros(1))
+                : given;
+    }
+
+    /** The least power of two in units of which the engine can take the offsets. */
+    long unit() {
+        long unit = 1;
+        while (reach() / unit > MAX_OFFSET) {
+            unit *= 2;
+        }
+        return unit;
+    }
+
+    Frame inUnitsOf(long unit) {
+        Declined.unless(
+                Stream.of(start, end).allMatch(offset -> offset == null || offset % unit == 0)
+                        && (unit == 1 || !byRows),
+                "a frame reaches further than the engine's can");
+        return new Frame(byRows, start == null ? null : start / unit, end == null ? null : end / unit);
     }
 
     /** The greater distance of the two ends that are bounded. */
@@ -73,10 +93,11 @@ record Frame(boolean byRows, @Nullable Long start, @Nullable Long end) {
         }
         Object offset = bound instanceof Literal literal ? literal.value() : null;
         if (offset instanceof Decimal decimal
-                && decimal.toJavaBigDecimal().unscaledValue().bitLength() < Long.SIZE) {
+                && decimal.toJavaBigDecimal().unscaledValue().bitLength() < Long.SIZE - 1) {
             return decimal.toJavaBigDecimal().unscaledValue().longValue();
         }
         if (offset instanceof Number number
+                && number.longValue() != Long.MIN_VALUE
                 && (StoredTypes.isIntegral(bound.dataType()) || bound.dataType() instanceof DayTimeIntervalType)) {
             return number.longValue();
         }

@@ -5,10 +5,12 @@ import dev.kiln.engine.sql.EngineType;
 import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Literals;
 import dev.kiln.offload.expression.Declined;
+import dev.kiln.offload.expression.NestedValues;
 import dev.kiln.offload.expression.Offloaded;
 import dev.kiln.offload.expression.Range;
 import dev.kiln.offload.expression.Translator;
 import dev.kiln.offload.expression.Value;
+import dev.kiln.table.types.StoredTypes;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -45,14 +47,14 @@ public final class WindowFunctions {
 
     private static final Offloaded RANKS =
             new Offloaded("`row_number`, `rank`, `dense_rank`, `percent_rank`, `cume_dist`, `ntile`", "");
-    private static final Offloaded NEIGHBOURS =
-            new Offloaded("`lag`, `lead`", "Scalar values. `IGNORE NULLS` for a lag of one row");
+    private static final Offloaded NEIGHBOURS = new Offloaded(
+            "`lag`, `lead`", "Defaults and `IGNORE NULLS` with scalar values, and the latter for a lag of one row");
     private static final Offloaded VALUES = new Offloaded(
             "`first_value`, `last_value`, `nth_value`",
             "Scalar values. `nth_value` with `IGNORE NULLS` up to " + MAX_NTH_PRESENT);
     private static final Offloaded AGGREGATES = new Offloaded(
             "The aggregates above",
-            "Not percentiles, `min_by` or `max_by`. Statistics, when the bounds rule out NaN and infinity");
+            "Not percentiles, `mode`, `approx_count_distinct`, `min_by` or `max_by`. Statistics, when the bounds rule out NaN and infinity");
 
     private static final List<Kind<?>> KINDS = List.of(
             new Kind<>(
@@ -136,6 +138,7 @@ public final class WindowFunctions {
     }
 
     private static Value aggregate(AggregateFunction function, EngineWindow window) {
+        Declined.unless(!Percentiles.isOne(function), "a percentile over a window would sort its frame for each row");
         for (AggregateFunction state :
                 AggregateStates.of(function, Optional.empty()).states()) {
             Declined.unless(
@@ -165,7 +168,18 @@ public final class WindowFunctions {
     private static Value neighbour(FrameLessOffsetWindowFunction call, EngineWindow window) {
         long offset = constant(((OffsetWindowFunction) call).offset());
         Expression fallback = call.children().last();
-        Value input = window.translate(call.children().head()).scalar().canonical();
+        Value input = window.translate(call.children().head()).canonical();
+        if (StoredTypes.isNested(input.type())) {
+            Declined.unless(
+                    !call.ignoreNulls() && fallback instanceof Literal none && none.value() == null,
+                    call.prettyName() + " of a nested value has a default or IGNORE NULLS");
+            Value wrapped = NestedValues.nullable(input);
+            return wrapped.withExpr(window.call(
+                    new Frame(true, Math.min(offset, 0), Math.max(offset, 0)),
+                    offset < 0 ? "lagInFrame" : "leadInFrame",
+                    wrapped.expr(),
+                    Literals.number(Math.abs(offset))));
+        }
         Value otherwise = (fallback.dataType() instanceof NullType
                         ? Value.constant(null, input.type())
                         : window.translate(fallback))

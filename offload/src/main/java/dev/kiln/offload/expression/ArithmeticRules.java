@@ -26,32 +26,38 @@ import org.apache.spark.sql.catalyst.expressions.Remainder;
 import org.apache.spark.sql.catalyst.expressions.Subtract;
 import org.apache.spark.sql.catalyst.expressions.UnaryExpression;
 import org.apache.spark.sql.catalyst.expressions.UnaryMinus;
+import org.apache.spark.sql.catalyst.expressions.UnaryPositive;
+import org.apache.spark.sql.types.CalendarIntervalType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.FloatType;
+import org.apache.spark.sql.types.FractionalType;
 import org.apache.spark.sql.types.IntegerType;
 import org.apache.spark.sql.types.LongType;
 import org.apache.spark.sql.types.NumericType;
 
 /** The arithmetic operators, on integers, floating-point numbers and decimals. */
-final class ArithmeticRules {
+public final class ArithmeticRules {
     private static final Offloaded PLAIN = new Offloaded("`+`, `-`, `*`", "");
-    private static final Offloaded REMAINDERS =
-            new Offloaded("`%`, `mod`, `pmod`, `div`", "Integers, and decimals that together span at most 38 digits");
+    private static final Offloaded REMAINDERS = new Offloaded(
+            "`%`, `mod`, `pmod`, `div`", "Decimals that together span at most 38 digits. `pmod` not of floating point");
+
+    private static final int EXACT_DIGITS = 34;
 
     static final List<ExpressionRule<?>> ALL = List.of(
+            ExpressionRule.unary(UnaryPositive.class, value -> value, PLAIN),
             operator(Add.class, "+", Range::plus),
             operator(Subtract.class, "-", (left, right) -> left.plus(right.negate())),
             operator(Multiply.class, "*", Range::times),
-            rule(Divide.class, ArithmeticRules::divide, new Offloaded("`/`, `try_divide`", "")),
-            rule(IntegralDivide.class, ArithmeticRules::integralDivide, REMAINDERS),
-            rule(
+            division(Divide.class, ArithmeticRules::divide, new Offloaded("`/`, `try_divide`", "")),
+            division(IntegralDivide.class, ArithmeticRules::integralDivide, REMAINDERS),
+            division(
                     Remainder.class,
-                    (remainder, translator) ->
-                            remainder(remainder, translator, (left, right) -> left.infix("%", right)),
+                    (remainder, left, right) ->
+                            remainder(remainder, left, right, (dividend, by) -> dividend.infix("%", by)),
                     REMAINDERS),
-            rule(Pmod.class, ArithmeticRules::positiveRemainder, REMAINDERS),
+            division(Pmod.class, ArithmeticRules::positiveRemainder, REMAINDERS),
             rule(
                     UnaryMinus.class,
                     (minus, translator) -> signed(minus, "negate", Range::negate, minus.failOnError(), translator),
@@ -59,7 +65,7 @@ final class ArithmeticRules {
             rule(
                     Abs.class,
                     (abs, translator) -> signed(abs, "abs", Range::abs, abs.failOnError(), translator),
-                    new Offloaded("`abs`", "Decimals of up to 34 digits")));
+                    new Offloaded("`abs`", "")));
 
     private ArithmeticRules() {}
 
@@ -83,27 +89,40 @@ final class ArithmeticRules {
                                 type instanceof FloatType ? call("toFloat32", plain) : plain, type, nullable, range);
                     }
                     Range range = bounds.apply(left.bounds(), right.bounds());
-                    return type instanceof DecimalType decimal
-                            ? Decimals.as(
-                                    DecimalRules.exact(left, operator, right, range), decimal, isLegacy(operation))
-                            : integer(plain, type, range, nullable, isLegacy(operation));
+                    if (type instanceof DecimalType decimal) {
+                        return Decimals.as(
+                                DecimalRules.exact(left, operator, right, range), decimal, !isAnsi(operation));
+                    }
+                    // The sum of two intervals fails at an overflow in every mode.
+                    boolean wraps = isLegacy(operation) && type instanceof NumericType;
+                    Expr wide = wraps ? plain : widened(left, range).infix(operator, right.expr());
+                    return operation.evalMode().equals(EvalMode.TRY()) && !range.fits(type)
+                            ? CastRules.nullUnlessFits(wide, type)
+                            : integer(wide, type, range, nullable, wraps);
                 },
                 PLAIN);
     }
 
-    /** Narrows a result that the engine has widened. Taking the low bytes also hides a wrap-around from its indexes. */
-    static Value integer(Expr wide, DataType type, Range range, boolean nullable, boolean wraps) {
+    /**
+     * Narrows a result that the engine has widened. Taking the low bytes also hides a wrap-around from its indexes.
+     *
+     * @param wraps false if an overflow is an error, which must then not have happened to the wide result
+     */
+    public static Value integer(Expr wide, DataType type, Range range, boolean nullable, boolean wraps) {
         String name = StoredTypes.engineType(type).sql();
         if (range.fits(type)) {
             return Value.of(call("to" + name, wide), type, nullable).withRange(range);
         }
-        Declined.unless(wraps, "the columns' bounds do not rule out an integer overflow, which Spark must report");
-        return Value.of(call("reinterpretAs" + name, wide), type, nullable);
+        Value wrapped = Value.of(call("reinterpretAs" + name, wide), type, nullable);
+        return wraps ? wrapped : Doubts.raising(wrapped, Doubts.outside(wide, wrapped.bounds()), Doubts.OVERFLOW);
     }
 
-    private static Value divide(Divide division, Translator translator) {
-        Value left = translator.translate(division.left());
-        Value right = divisor(division, translator);
+    /** An operand from which the engine computes a result of this range without wrapping around. */
+    private static Expr widened(Value integer, Range result) {
+        return result.fits(DataTypes.LongType) ? integer.expr() : call("toInt128", integer.expr());
+    }
+
+    private static Value divide(BinaryArithmetic division, Value left, Value right) {
         if (division.dataType() instanceof DecimalType type) {
             return DecimalRules.divide(left, right, type, !isAnsi(division));
         }
@@ -118,17 +137,15 @@ final class ArithmeticRules {
         return Value.of(left.expr().infix("/", call("nullIf", right.expr(), number(0))), left.type(), true);
     }
 
-    private static Value integralDivide(IntegralDivide division, Translator translator) {
-        requireNumeric(division.left());
-        Value left = translator.translate(division.left());
-        Value right = divisor(division, translator);
+    private static Value integralDivide(BinaryArithmetic division, Value left, Value right) {
+        Declined.unless(left.type() instanceof NumericType, "div of intervals has no translation");
         if (left.type() instanceof LongType) {
             BigDecimal least = right.bounds().nearestToZero().max(BigDecimal.ONE);
             Range range = Range.around(left.bounds().magnitude().divide(least, 0, RoundingMode.DOWN));
             return ofIntegers(division, left, right, (dividend, by) -> call("intDiv", dividend, by), range);
         }
         Value quotient = Decimals.quotient(left, right, 0);
-        Declined.unless(quotient.bounds().fits(DataTypes.LongType), "the columns' bounds do not rule out an overflow");
+
         return integer(
                 Decimals.unscaled(quotient, (DecimalOf) quotient.engineType()),
                 DataTypes.LongType,
@@ -137,10 +154,10 @@ final class ArithmeticRules {
                 false);
     }
 
-    private static Value positiveRemainder(Pmod pmod, Translator translator) {
+    private static Value positiveRemainder(BinaryArithmetic pmod, Value dividend, Value divisor) {
         // With a negative divisor, Spark's sum of the remainder and the divisor can wrap around.
         boolean wraps = pmod.dataType() instanceof IntegerType || pmod.dataType() instanceof LongType;
-        return remainder(pmod, translator, (left, right) -> {
+        return remainder(pmod, dividend, divisor, (left, right) -> {
             Expr remainder = left.infix("%", right);
             Expr sum = remainder.infix("+", right.infix("*", remainder.infix("<", number(0))));
             return (wraps
@@ -154,12 +171,11 @@ final class ArithmeticRules {
         });
     }
 
-    private static Value remainder(BinaryArithmetic operation, Translator translator, BinaryOperator<Expr> modulo) {
-        Declined.unless(
-                !StoredTypes.isFloating(operation.dataType()),
-                "the engine's remainder of floating-point numbers is not exact");
-        Value left = translator.translate(operation.left());
-        Value right = divisor(operation, translator);
+    private static Value remainder(BinaryArithmetic operation, Value left, Value right, BinaryOperator<Expr> modulo) {
+        if (StoredTypes.isFloating(operation.dataType())) {
+            Declined.unless(operation instanceof Remainder, "pmod of floating-point numbers has no translation");
+            return left.sharing(dividend -> right.sharing(divisor -> Floats.remainder(dividend, divisor)));
+        }
         if (operation.dataType() instanceof DecimalType type) {
             return Decimals.as(Decimals.remainder(left, right, modulo), type, !isAnsi(operation));
         }
@@ -180,13 +196,33 @@ final class ArithmeticRules {
         UnaryOperator<Expr> divide = by -> division.apply(call(widen, left.expr()), by);
         Expr by = call(widen, right.expr());
         Expr result = right.isNonZeroConstant() ? divide.apply(by) : Guards.dividing(by, divide);
-        return integer(result, operation.dataType(), range, left.nullable() || right.mayBeZero(), isLegacy(operation));
+        return integer(
+                result,
+                operation.dataType(),
+                range,
+                left.nullable() || right.mayBeZero(),
+                isLegacy(operation) || !(operation instanceof IntegralDivide));
     }
 
-    private static Value divisor(BinaryArithmetic division, Translator translator) {
-        Value divisor = translator.translate(division.right());
-        Declined.unless(!isAnsi(division) || !divisor.mayBeZero(), "Spark must report a division by zero");
-        return divisor;
+    /** What gives NULL for a divisor of zero. */
+    private interface Quotient {
+        Value of(BinaryArithmetic operation, Value dividend, Value divisor);
+    }
+
+    private static <T extends BinaryArithmetic> ExpressionRule<T> division(
+            Class<T> kind, Quotient quotient, Offloaded row) {
+        return rule(
+                kind,
+                (operation, translator) -> {
+                    Value left = translator.translate(operation.left());
+                    Value right = translator.translate(operation.right());
+                    Value result = quotient.of(operation, left, right);
+                    Expr byZero = Expr.and(List.of(right.expr().infix("=", number(0)), call("isNotNull", left.expr())));
+                    return isAnsi(operation) && right.mayBeZero()
+                            ? Doubts.raising(result, byZero, "a divisor is zero")
+                            : result;
+                },
+                row);
     }
 
     private static Value signed(
@@ -197,15 +233,25 @@ final class ArithmeticRules {
             Translator translator) {
         DataType type = requireNumeric(operation);
         Value operand = translator.translate(operation.child());
-        Declined.unless(
-                !(type instanceof DecimalType decimal)
-                        || operand.bounds().isWithin(Range.ofDigits(34, decimal.scale())),
-                "Spark rounds the negative of so long a decimal");
-        Expr signed = call(function, operand.expr());
-        if (StoredTypes.isIntegral(type)) {
-            return integer(signed, type, bounds.apply(operand.bounds()), operand.nullable(), !failOnError);
+        if (!(type instanceof FractionalType)) {
+            Range range = bounds.apply(operand.bounds());
+            return integer(
+                    call(function, widened(operand, range)),
+                    type,
+                    range,
+                    operand.nullable(),
+                    !failOnError && type instanceof NumericType);
         }
-        return operand.withExpr(signed).withRange(operand.mayBeNaN() ? null : bounds.apply(operand.bounds()));
+        Value signed = operand.withExpr(call(function, operand.expr()))
+                .withRange(operand.mayBeNaN() ? null : bounds.apply(operand.bounds()));
+        if (type instanceof DecimalType decimal
+                && !operand.bounds().isWithin(Range.ofDigits(EXACT_DIGITS, decimal.scale()))) {
+            return Doubts.unsure(
+                    signed,
+                    Decimals.exceeds(operand, Range.ofDigits(EXACT_DIGITS, decimal.scale())),
+                    "Spark rounds the negative of so long a decimal");
+        }
+        return signed;
     }
 
     private static boolean isLegacy(BinaryArithmetic operation) {
@@ -217,7 +263,9 @@ final class ArithmeticRules {
     }
 
     private static DataType requireNumeric(Expression operation) {
-        Declined.unless(operation.dataType() instanceof NumericType, "arithmetic on intervals has no translation");
+        Declined.unless(
+                !(operation.dataType() instanceof CalendarIntervalType),
+                "arithmetic on legacy intervals has no translation");
         return operation.dataType();
     }
 }

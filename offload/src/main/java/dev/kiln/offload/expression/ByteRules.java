@@ -23,6 +23,7 @@ import org.apache.spark.sql.catalyst.expressions.Sha2;
 import org.apache.spark.sql.catalyst.expressions.StringRepeat;
 import org.apache.spark.sql.catalyst.expressions.StringReplace;
 import org.apache.spark.sql.catalyst.expressions.SubstringIndex;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.LongType;
 
@@ -33,8 +34,8 @@ final class ByteRules {
     private static final int MAX_REPEATS = 1000;
 
     static final List<ExpressionRule<?>> ALL = List.of(
-            rule(Concat.class, ByteRules::concat, new Offloaded("`concat`, `\\|\\|`", "Strings and binaries")),
-            rule(ConcatWs.class, ByteRules::join, new Offloaded("`concat_ws`", "Strings, with a constant separator")),
+            rule(Concat.class, ByteRules::concat, new Offloaded("`concat`, `\\|\\|`", "")),
+            rule(ConcatWs.class, ByteRules::join, new Offloaded("`concat_ws`", "A constant separator")),
             rule(
                     StringReplace.class,
                     (replace, translator) -> apply("replaceAll", replace, translator),
@@ -77,6 +78,9 @@ final class ByteRules {
     }
 
     private static Value concat(Concat concat, Translator translator) {
+        if (concat.dataType() instanceof ArrayType) {
+            return ArrayRules.concat(translator.arguments(concat));
+        }
         return concat.children().size() == 1
                 ? translator.translate(concat.children().head())
                 : apply("concat", concat, translator);
@@ -86,12 +90,18 @@ final class ByteRules {
     private static Value join(ConcatWs join, Translator translator) {
         List<Expression> arguments = ScalaInterop.list(join.children());
         String separator = Constants.text(arguments.get(0), "the separator");
-        List<Expr> parts = arguments.stream()
-                .skip(1)
-                .map(part -> translator.translate(part).scalar().expr())
-                .toList();
-        return Value.of(
-                call("arrayStringConcat", new Expr.Call("array", parts), string(separator)), join.dataType(), false);
+        List<Value> parts =
+                arguments.stream().skip(1).map(translator::translate).toList();
+        Expr all = parts.stream().noneMatch(part -> part.type() instanceof ArrayType)
+                ? new Expr.Call("array", parts.stream().map(Value::expr).toList())
+                : new Expr.Call(
+                        "arrayConcat",
+                        parts.stream()
+                                .map(part -> part.type() instanceof ArrayType
+                                        ? NestedValues.contentOrEmpty(part)
+                                        : call("array", part.expr()))
+                                .toList());
+        return Value.of(call("arrayStringConcat", all, string(separator)), join.dataType(), false);
     }
 
     private static Value repeat(Value text, Value times) {

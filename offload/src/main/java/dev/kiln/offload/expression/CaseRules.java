@@ -51,7 +51,7 @@ final class CaseRules {
         Declined.unless(
                 !Locale.getDefault().getLanguage().matches(icu.isPresent() ? "tr|az|lt|el|hy" : "tr|az|lt"),
                 "Java's default language has its own cases");
-        Expr beyondAscii = Lambdas.let("text", call("substring", text.expr(), number(1)), bytes -> {
+        Expr beyondAscii = Lambdas.lazily(text.expr(), bytes -> {
             if (icu.isPresent()) {
                 return asIcu.apply(icu.get(), Utf8.madeValid(bytes));
             }

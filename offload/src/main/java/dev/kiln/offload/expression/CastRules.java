@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.kiln.compat.SparkLine;
 import dev.kiln.compat.SparkTypes;
+import dev.kiln.compat.Trees;
 import dev.kiln.engine.sql.EngineType;
 import dev.kiln.engine.sql.EngineType.DecimalOf;
 import dev.kiln.engine.sql.Expr;
@@ -14,8 +15,14 @@ import dev.kiln.engine.sql.Literals;
 import dev.kiln.table.types.StoredTypes;
 import java.math.RoundingMode;
 import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.EvalMode;
+import org.apache.spark.sql.types.AnsiIntervalType;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.BooleanType;
 import org.apache.spark.sql.types.DataType;
@@ -24,7 +31,10 @@ import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.DoubleType;
 import org.apache.spark.sql.types.LongType;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.TimestampType;
 
 /** {@code CAST} and {@code try_cast}. */
@@ -32,16 +42,16 @@ final class CastRules {
     static final List<ExpressionRule<?>> ALL = List.of(rule(
             Cast.class,
             CastRules::cast,
-            new Offloaded(
-                    "Between numbers and booleans",
-                    "From floating point to a decimal: at most 16 digits before the point, by its type or its bounds, and 20 after"),
+            new Offloaded("Between numbers and booleans", "From floating point to a decimal, up to 20 places"),
             new Offloaded(
                     "Between `date`, `timestamp` and `timestamp_ntz`; `timestamp` to and from integers, and to `double`",
                     ""),
-            new Offloaded("To `string`", "Not from floating point. With ANSI mode off, decimals of up to 6 places"),
             new Offloaded(
-                    "From `string`, and `to_date` without a pattern",
-                    "To integers, `boolean` and `date` with ANSI mode off or by `try_cast`; to `binary`")));
+                    "To `string`",
+                    "Not from `float`, intervals or nested values. With ANSI mode off, decimals of up to 6 places"),
+            new Offloaded("From `string`, and `to_date` or `to_timestamp` without a pattern", "Not to intervals"),
+            new Offloaded("Between arrays, between structs, and between maps with one type of key", ""),
+            new Offloaded("Between intervals of days and time, and from an interval to an integer", "")));
 
     /** With more places, Spark writes small decimals with an exponent. */
     private static final int PLAIN_PLACES = 6;
@@ -65,6 +75,12 @@ final class CastRules {
         if (source.equals(target)) {
             return from;
         }
+        if (StoredTypes.isNested(source) && StoredTypes.isNested(target)) {
+            return eachPart(from, target, cast);
+        }
+        Declined.unless(
+                StoredTypes.isScalar(source) && StoredTypes.isScalar(target),
+                unsupported(cast).reason());
         if (isBytes(source) && isBytes(target)) {
             return Value.of(from.expr(), target, from.nullable());
         }
@@ -80,7 +96,35 @@ final class CastRules {
                             .withRange(Range.of(0, 1)),
                     cast);
         }
+        if (source instanceof AnsiIntervalType || target instanceof AnsiIntervalType) {
+            return IntervalRules.cast(from, target).orElseThrow(() -> unsupported(cast));
+        }
         return source instanceof NumericType ? convert(from, cast) : ofTime(from, cast);
+    }
+
+    private static Value eachPart(Value nested, DataType target, Cast cast) {
+        BiFunction<Value, DataType, Value> castTo = (part, type) -> {
+            Attribute input = Trees.attribute("part", part.type());
+            return part.type() instanceof NullType
+                    ? Value.constant(null, type)
+                    : new Translator(Map.of(input.exprId(), part))
+                            .translate(new Cast(input, type, cast.timeZoneId(), cast.evalMode()));
+        };
+        if (target instanceof ArrayType array) {
+            return NestedValues.map(nested, element -> castTo.apply(element, array.elementType()));
+        }
+        if (target instanceof MapType map) {
+            Declined.unless(
+                    map.keyType().equals(((MapType) nested.type()).keyType()),
+                    "a cast of a map's keys has no translation");
+            Value values = NestedValues.map(NestedValues.values(nested), value -> castTo.apply(value, map.valueType()));
+            return NestedValues.nullWith(NestedValues.mapOf(NestedValues.keys(nested), values), nested);
+        }
+        StructType struct = (StructType) target;
+        List<Value> fields = IntStream.range(0, struct.length())
+                .mapToObj(index -> castTo.apply(NestedValues.field(nested, index), struct.fields()[index].dataType()))
+                .toList();
+        return NestedValues.nullWith(NestedValues.struct(List.of(struct.fieldNames()), fields), nested);
     }
 
     private static Value convert(Value number, Cast cast) {
@@ -119,24 +163,29 @@ final class CastRules {
         DataType target = cast.dataType();
         boolean legacy = is(cast, EvalMode.LEGACY());
         if (StoredTypes.isFloating(number.type())) {
-            Declined.unless(
-                    legacy
-                            || (!number.mayBeNaN()
-                                    && Floats.padded(number.bounds()).fits(target)),
-                    "the columns' bounds do not rule out an overflow");
+
             Value saturated = Floats.truncated(number, target instanceof LongType ? target : DataTypes.IntegerType);
-            return ArithmeticRules.integer(saturated.expr(), target, saturated.bounds(), number.nullable(), true);
+            Value result =
+                    ArithmeticRules.integer(saturated.expr(), target, saturated.bounds(), number.nullable(), true);
+            if (legacy || (!number.mayBeNaN() && Floats.padded(number.bounds()).fits(target))) {
+                return result;
+            }
+            Expr beyond = call("not", Floats.truncatesInto(number, target));
+            return is(cast, EvalMode.ANSI())
+                    ? Doubts.raising(result, beyond, Doubts.OVERFLOW)
+                    : NestedValues.nullWhere(result, call("ifNull", beyond, Literals.TRUE));
         }
         Expr whole = number.expr();
         Range range = number.bounds().rounded(0, RoundingMode.DOWN);
         if (number.type() instanceof DecimalType decimal) {
-            Declined.unless(
-                    legacy
-                            || target instanceof LongType
-                            || number.bounds().isWithin(Range.ofDigits(15, decimal.scale())),
-                    "Spark casts so long a decimal by way of a double");
             DecimalOf held = Decimals.holding(0, range);
             whole = Decimals.unscaled(Decimals.inWidth(number, held), held);
+            // Spark casts by way of a double, which may round a long decimal up to the next integer.
+            Range exact = Range.ofDigits(15, decimal.scale());
+            if (!legacy && !(target instanceof LongType) && !number.bounds().isWithin(exact)) {
+                whole = new Expr.Check(
+                        whole, Decimals.exceeds(number, exact), "a long decimal is cast to an integer", true, null);
+            }
         }
         return is(cast, EvalMode.TRY()) && !range.fits(target)
                 ? nullUnlessFits(whole, target)
@@ -186,6 +235,10 @@ final class CastRules {
         Expr text;
         if (StoredTypes.isIntegral(source)) {
             text = call("toString", from.expr());
+        } else if (source instanceof DoubleType) {
+            Value printed = Value.of(Floats.asText(from.expr()), cast.dataType(), true);
+            return Doubts.unsure(
+                    printed, Expr.and(List.of(printed.isNull(), call("isNotNull", from.expr()))), Floats.JAVAS_DIGITS);
         } else if (source instanceof BooleanType) {
             text = call("toString", call("toBool", from.expr()));
         } else if (source instanceof DecimalType decimal
@@ -199,17 +252,34 @@ final class CastRules {
 
     private static Value parse(Value text, Cast cast) {
         DataType target = cast.dataType();
-        Declined.unless(!is(cast, EvalMode.ANSI()), "Spark must report a string that it cannot parse");
-        if (StoredTypes.isIntegral(target)) {
-            return Parsing.integer(text, target, is(cast, EvalMode.LEGACY()));
+        boolean raises = is(cast, EvalMode.ANSI());
+        SparkFunction referee = SparkFunction.of(cast, cast.child(), raises);
+        if (StoredTypes.isFloating(target) || target instanceof DecimalType) {
+            return Doubts.refereed(
+                    text,
+                    referee,
+                    "a string is not a plain number",
+                    string -> Parsing.fraction(string, target, raises));
         }
-        if (target instanceof BooleanType) {
-            return Parsing.bool(text);
+        if (StoredTypes.isTimestamp(target)) {
+            return TimeParsing.cast(text, cast, referee);
         }
-        if (target instanceof DateType) {
-            return Parsing.date(text);
-        }
-        throw unsupported(cast);
+        Declined.unless(
+                StoredTypes.isIntegral(target) || target instanceof BooleanType || target instanceof DateType,
+                unsupported(cast).reason());
+        return text.sharing(string -> {
+            Value parsed = target instanceof BooleanType
+                    ? Parsing.bool(string)
+                    : target instanceof DateType
+                            ? Parsing.date(string)
+                            : Parsing.integer(string, target, is(cast, EvalMode.LEGACY()));
+            return raises
+                    ? Doubts.raising(
+                            parsed,
+                            Expr.and(List.of(parsed.isNull(), call("isNotNull", string.expr()))),
+                            "a string cannot be cast")
+                    : parsed;
+        });
     }
 
     private static boolean isBytes(DataType type) {

@@ -25,6 +25,7 @@ import org.apache.spark.sql.catalyst.expressions.Substring;
 import org.apache.spark.sql.catalyst.expressions.TernaryExpression;
 import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke;
 import org.apache.spark.sql.catalyst.util.CharVarcharCodegenUtils;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataTypes;
 
@@ -68,7 +69,7 @@ final class CharacterRules {
             rule(StringTrim.class, (trim, translator) -> trim(trim, "trimBoth", "\\A~|~\\z", translator), TRIMS),
             rule(StringTrimLeft.class, (trim, translator) -> trim(trim, "trimLeft", "\\A~", translator), TRIMS),
             rule(StringTrimRight.class, (trim, translator) -> trim(trim, "trimRight", "~\\z", translator), TRIMS),
-            ExpressionRule.unary(Reverse.class, CharacterRules::reverse, new Offloaded("`reverse`", "Strings")),
+            ExpressionRule.unary(Reverse.class, CharacterRules::reverse, new Offloaded("`reverse`", "")),
             ExpressionRule.unary(Ascii.class, CharacterRules::firstCodePoint, new Offloaded("`ascii`", "")));
 
     private CharacterRules() {}
@@ -169,6 +170,9 @@ final class CharacterRules {
     }
 
     private static Value reverse(Value text) {
+        if (text.type() instanceof ArrayType) {
+            return ArrayRules.reverse(text);
+        }
         Expr cells = call(
                 "splitByChar",
                 string("|"),

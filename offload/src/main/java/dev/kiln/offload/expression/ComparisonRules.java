@@ -46,7 +46,11 @@ final class ComparisonRules {
         return ExpressionRule.binary(kind, (left, right) -> compare(left, comparison, right), COMPARISONS);
     }
 
-    private static Value compare(Value left, Comparison comparison, Value right) {
+    static Value compare(Value left, Comparison comparison, Value right) {
+        if (StoredTypes.isNested(left.type())) {
+            Expr keys = comparison.of(Ordering.keyOfPresent(left), Ordering.keyOfPresent(right));
+            return NestedValues.nullWith(Value.truth(keys, false), left, right);
+        }
         Declined.unless(left.scalar().type().equals(right.type()), "it compares values of different types");
         boolean careful = StoredTypes.isFloating(left.type())
                 && (left.mayBeNaN()

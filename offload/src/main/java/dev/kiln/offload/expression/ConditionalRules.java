@@ -5,10 +5,13 @@ import static dev.kiln.offload.expression.ExpressionRule.rule;
 
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.engine.sql.Expr;
+import dev.kiln.engine.sql.Literals;
 import dev.kiln.table.condition.Comparison;
 import dev.kiln.table.types.StoredTypes;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.CaseWhen;
 import org.apache.spark.sql.catalyst.expressions.Coalesce;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -51,18 +54,31 @@ final class ConditionalRules {
 
     private ConditionalRules() {}
 
+    static Expr isNotTrue(Expr condition) {
+        return call("not", call("ifNull", condition, Literals.FALSE));
+    }
+
     private static Value choose(
             List<Tuple2<Expression, Expression>> branches, Expression otherwise, Translator translator) {
+        List<Expr> tests = branches.stream()
+                .map(branch -> translator.translate(branch._1()).expr())
+                .toList();
+        List<Value> outcomes = NestedForms.alike(Stream.concat(branches.stream().map(Tuple2::_2), Stream.of(otherwise))
+                .map(translator::translate)
+                .toList());
         List<Expr> arguments = new ArrayList<>();
-        List<Value> outcomes = new ArrayList<>();
-        for (Tuple2<Expression, Expression> branch : branches) {
-            Value outcome = outcome(branch._2(), translator);
-            arguments.addAll(List.of(translator.translate(branch._1()).expr(), outcome.expr()));
-            outcomes.add(outcome);
+        for (int index = 0; index < outcomes.size(); index++) {
+            List<Expr> earlier = tests.subList(0, index);
+            Supplier<Expr> reached = () ->
+                    Expr.and(earlier.stream().map(ConditionalRules::isNotTrue).toList());
+            Expr outcome = Doubts.onlyWhere(reached, outcomes.get(index).expr());
+            if (index < tests.size()) {
+                Expr test = tests.get(index);
+                arguments.add(Doubts.onlyWhere(reached, test));
+                outcome = Doubts.onlyWhere(() -> test, outcome);
+            }
+            arguments.add(outcome);
         }
-        Value last = outcome(otherwise, translator);
-        arguments.add(last.expr());
-        outcomes.add(last);
         return oneOf(
                 new Expr.Call(branches.size() == 1 ? "if" : "multiIf", arguments),
                 outcomes,
@@ -70,12 +86,22 @@ final class ConditionalRules {
     }
 
     private static Value coalesce(Coalesce coalesce, Translator translator) {
-        List<Value> outcomes = ScalaInterop.list(coalesce.children()).stream()
-                .map(child -> outcome(child, translator))
-                .toList();
-        Expr first =
-                new Expr.Call("coalesce", outcomes.stream().map(Value::expr).toList());
-        return oneOf(first, outcomes, outcomes.stream().allMatch(Value::nullable));
+        List<Value> given = translator.arguments(coalesce);
+        List<Value> outcomes = NestedForms.alike(given);
+        Value first = outcomes.get(0);
+        List<Expr> candidates = Doubts.inTurn(
+                outcomes.stream().map(Value::expr).toList(),
+                earlier -> first.withExpr(earlier).isNull());
+        if (!StoredTypes.isNested(first.type())) {
+            return oneOf(
+                    new Expr.Call("coalesce", candidates),
+                    outcomes,
+                    outcomes.stream().allMatch(Value::nullable));
+        }
+        return first.nullable()
+                ? first.withExpr(call(
+                        "arraySlice", new Expr.Call("arrayConcat", candidates), Literals.number(1), Literals.number(1)))
+                : first;
     }
 
     /** Both engines pass over NULLs, but only Spark has a place for NaN, and takes the first of two zeros. */

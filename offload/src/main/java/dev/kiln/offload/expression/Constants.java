@@ -15,6 +15,13 @@ final class Constants {
         throw new Declined(role + " is not a constant");
     }
 
+    static boolean flag(Expression argument, String role) {
+        if (argument instanceof Literal literal && literal.value() instanceof Boolean value) {
+            return value;
+        }
+        throw new Declined(role + " is not a constant");
+    }
+
     /** Text without the replacement character, which in Java also stands for bytes that are not UTF-8. */
     static String text(Expression argument, String role) {
         if (argument instanceof Literal literal && literal.value() instanceof UTF8String value) {

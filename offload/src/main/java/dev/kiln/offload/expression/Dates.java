@@ -21,6 +21,8 @@ final class Dates {
     private static final long YEARS_PER_CYCLE = 400;
     private static final long FIRST_YEAR = 1900;
 
+    private static final long MOST_MONTHS = 1_000_000;
+
     /** 1970 to 2149. Outside these days, the engine's indexes misjudge where a field such as the month wraps around. */
     private static final Range CALENDAR = Range.of(0, 65_535);
 
@@ -115,7 +117,7 @@ final class Dates {
 
     /** A day that the new month lacks becomes its last. */
     static Whole plusMonths(Value date, Whole count) {
-        Whole months = months(date).plus(count);
+        Whole months = months(date).plus(count.assuming(MOST_MONTHS));
         Whole sameDay = firstDayOf(months).plus(dayOfMonth(date));
         Whole next = firstDayOf(months.plus(1));
         return sameDay.derive(call("least", sameDay.expr(), next.expr()), sameDay.min(), next.max())
@@ -124,9 +126,7 @@ final class Dates {
 
     /** For a result at whose overflow Spark would fail. */
     static Value exactly(Whole days) {
-        Declined.unless(
-                days.range().fits(DataTypes.DateType), "the columns' bounds do not rule out an overflow of a date");
-        return days.as(DataTypes.DateType);
+        return days.assuming(Integer.MAX_VALUE).as(DataTypes.DateType);
     }
 
     private static Whole field(Value date, String function, int max) {

@@ -81,8 +81,7 @@ public final class DecimalRules {
     /** Spark marks a sum that has overflowed with a NULL. */
     private static Value sum(Expression sum, boolean nullOnOverflow, Translator translator) {
         Value value = translator.translate(sum);
-        Declined.unless(nullOnOverflow || !value.nullable(), "Spark must report an overflow in a sum");
-        return value;
+        return nullOnOverflow || !value.nullable() ? value : Doubts.raising(value, value.isNull(), Doubts.OVERFLOW);
     }
 
     private static Value unscaled(Value decimal) {

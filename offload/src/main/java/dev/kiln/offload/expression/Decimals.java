@@ -19,7 +19,6 @@ import org.apache.spark.sql.types.DecimalType;
 
 /** Decimal values in the narrowest width that their ranges allow. The engine neither rounds nor reports overflow as Spark does. */
 final class Decimals {
-    private static final String OVERFLOW = "the columns' bounds do not rule out a decimal overflow";
 
     /** The widest is only for steps on the way to a result. */
     private static final List<Integer> PRECISIONS = List.of(Decimal.MAX_LONG_DIGITS(), DecimalType.MAX_PRECISION(), 76);
@@ -75,13 +74,15 @@ final class Decimals {
                 call("reinterpret", digits, string(held.sql())), DecimalType.SYSTEM_DEFAULT(), held, nullable, range);
     }
 
-    /** An exact value as Spark's type, rounded half up. If an overflow is possible and is an error, it is declined. */
+    /** An exact value as Spark's type, rounded half up. An overflow is NULL, or else an error. */
     static Value as(Value exact, DecimalType type, boolean nullOnOverflow) {
         Declined.unless(type.scale() >= 0, "it has a decimal of negative scale");
         Value scaled = exact;
         if (!exact.bounds().rounded(type.scale()).fits(type)) {
-            Declined.unless(nullOnOverflow, OVERFLOW);
             scaled = nullBeyond(exact, type);
+            if (!nullOnOverflow) {
+                scaled = Doubts.raising(scaled, exceeds(exact, roomIn(type, scale(exact))), Doubts.OVERFLOW);
+            }
         }
         if (type.scale() < scale(exact)) {
             scaled = rounded(scaled, type.scale(), RoundingMode.HALF_UP);
@@ -160,20 +161,31 @@ final class Decimals {
                         range);
     }
 
+    /** Whether a value is outside a range that is symmetric about zero. */
+    static Expr exceeds(Value exact, Range allowed) {
+        DecimalOf held = holding(scale(exact), exact.bounds());
+        return call("abs", unscaled(exact, held))
+                .infix(">", Literals.integer(allowed.max().unscaledValue(), held.width()));
+    }
+
     /** NULL for the values that will not fit the type once they are rounded to it. */
     private static Value nullBeyond(Value exact, DecimalType type) {
-        int scale = scale(exact);
+        Range allowed = roomIn(type, scale(exact));
+        DecimalOf held = holding(scale(exact), exact.bounds());
+        return ofUnscaled(
+                Guards.nullUnless(call("not", exceeds(exact, allowed)), unscaled(exact, held)),
+                held,
+                true,
+                exact.bounds().clampedTo(allowed));
+    }
+
+    /** The values of some scale that fit the type once they are rounded to it. */
+    private static Range roomIn(DecimalType type, int scale) {
         BigDecimal firstTooLarge = Range.ofDigits(type.precision(), type.scale())
                 .max()
                 .add(BigDecimal.valueOf(5, type.scale() + 1))
                 .setScale(scale, RoundingMode.CEILING);
-        Range allowed = Range.around(firstTooLarge.subtract(BigDecimal.ONE.movePointLeft(scale)));
-        DecimalOf held = holding(scale, exact.bounds());
-        Expr digits = unscaled(exact, held);
-        Expr fits =
-                call("abs", digits).infix("<=", Literals.integer(allowed.max().unscaledValue(), held.width()));
-        return ofUnscaled(
-                Guards.nullUnless(fits, digits), held, true, exact.bounds().clampedTo(allowed));
+        return Range.around(firstTooLarge.subtract(BigDecimal.ONE.movePointLeft(scale)));
     }
 
     private static int bits(DecimalOf type) {

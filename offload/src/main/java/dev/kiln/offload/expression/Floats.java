@@ -2,6 +2,7 @@ package dev.kiln.offload.expression;
 
 import static dev.kiln.engine.sql.Expr.call;
 import static dev.kiln.engine.sql.Literals.number;
+import static dev.kiln.engine.sql.Literals.string;
 import static java.util.Objects.requireNonNull;
 
 import dev.kiln.engine.sql.EngineType;
@@ -12,6 +13,8 @@ import dev.kiln.table.types.StoredTypes;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
+import java.util.List;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.DecimalType;
@@ -27,6 +30,8 @@ final class Floats {
     private static final int SHORTEST_WHOLE_DIGITS = 16;
 
     static final int SHORTEST_PLACES = 20;
+
+    static final String JAVAS_DIGITS = "Spark's digits for so long a double depend on the version of Java";
 
     private Floats() {}
 
@@ -66,12 +71,13 @@ final class Floats {
     static Value toDecimal(Value floating, DecimalType type, boolean nullOnOverflow) {
         boolean small =
                 !floating.mayBeNaN() && padded(floating.bounds()).isWithin(Range.ofDigits(SHORTEST_WHOLE_DIGITS, 0));
-        Declined.unless(
-                type.scale() >= 0
-                        && type.scale() <= SHORTEST_PLACES
-                        && (small || type.precision() - type.scale() <= SHORTEST_WHOLE_DIGITS),
-                "Spark's digits for so long a double depend on the version of Java");
+        Declined.unless(type.scale() >= 0 && type.scale() <= SHORTEST_PLACES, JAVAS_DIGITS);
         Value digits = digits(floating, type.scale() + 1);
+        if (!small && (!nullOnOverflow || type.precision() - type.scale() > SHORTEST_WHOLE_DIGITS)) {
+            Expr isLarge = call("abs", floating.expr()).infix(">=", constant(Math.pow(10, SHORTEST_WHOLE_DIGITS)));
+            digits =
+                    Doubts.raising(digits, Expr.and(List.of(isLarge, call("isFinite", floating.expr()))), JAVAS_DIGITS);
+        }
         return Decimals.as(
                 small
                         ? digits.withNullable(floating.nullable())
@@ -110,6 +116,90 @@ final class Floats {
                 : padded(floating.bounds()).rounded(0, RoundingMode.DOWN).clampedTo(room);
         return ArithmeticRules.integer(
                 whole.infix("+", above).infix("+", below), type, range, floating.nullable(), false);
+    }
+
+    /** Whether its whole part fits an integer type, as Spark tests that. */
+    static Expr truncatesInto(Value floating, DataType type) {
+        Range room = requireNonNull(Range.ofType(type));
+        Expr whole = call("trunc", call("toFloat64", floating.expr()));
+        return Expr.and(List.of(
+                whole.infix(">=", constant(room.min().doubleValue())),
+                whole.infix("<=", constant(room.max().doubleValue()))));
+    }
+
+    static Expr constant(double value) {
+        return Literals.floating(value, EngineType.Plain.FLOAT64);
+    }
+
+    /** The engine's own remainder is not exact. This one is, for a divisor that is a whole number. NULL for a divisor of zero. */
+    static Value remainder(Value dividend, Value divisor) {
+        Expr x = call("abs", call("toFloat64", dividend.expr()));
+        Expr y = call("abs", call("toFloat64", divisor.expr()));
+        Expr isPlain = Expr.and(List.of(
+                x.infix("<", constant(0x1p62)), y.infix("<", constant(0x1p62)), y.infix("=", call("trunc", y))));
+        UnaryOperator<Expr> whole = number -> call("toInt64", call("if", isPlain, number, constant(1)));
+        Expr size = call(
+                        "toFloat64",
+                        Guards.dividing(whole.apply(y), by -> whole.apply(x).infix("%", by)))
+                .infix("+", x.infix("-", call("trunc", x)));
+        Expr isNegative = number(1).infix("/", dividend.expr()).infix("<", number(0));
+        Value result = converted(call("if", isNegative, call("negate", size), size), dividend.type(), true, null);
+        return Doubts.unsure(
+                result,
+                Expr.and(List.of(call("not", isPlain), call("isNotNull", x), call("isNotNull", y))),
+                "a remainder is not by a whole number");
+    }
+
+    /** A double as Java prints it. NULL for the very large and the very small, whose digits depend on the version of Java. */
+    static Expr asText(Expr real) {
+        return Lambdas.let(
+                real,
+                value -> Lambdas.let(call("toString", value), text -> {
+                    Expr size = call("abs", value);
+                    Expr isPlain = Expr.or(List.of(
+                            size.infix("=", constant(0)),
+                            Expr.and(List.of(size.infix(">=", constant(1e-3)), size.infix("<", constant(1e7))))));
+                    Expr isShortest = Expr.and(List.of(
+                            size.infix(">=", constant(1e-6)),
+                            size.infix("<", constant(1e16)),
+                            call("length", text).infix("<=", number(SHORTEST_PLACES + 2))));
+                    return call(
+                            "multiIf",
+                            isPlain,
+                            call(
+                                    "concat",
+                                    text,
+                                    call(
+                                            "if",
+                                            call("position", text, string(".")).infix(">", number(0)),
+                                            string(""),
+                                            string(".0"))),
+                            isShortest,
+                            Lambdas.lazily(text, Floats::withExponent),
+                            call("isNaN", value),
+                            string("NaN"),
+                            call("isInfinite", value),
+                            call("replaceOne", text, string("inf"), string("Infinity")),
+                            Literals.nullOf(EngineType.Plain.STRING));
+                }));
+    }
+
+    private static Expr withExponent(Expr plain) {
+        Expr unsigned = call("trimLeft", plain, string("-"));
+        Expr all = call("replaceOne", unsigned, string("."), string(""));
+        Expr significant = call("trimLeft", all, string("0"));
+        Expr exponent = call("toInt64", call("length", call("substringIndex", unsigned, string("."), number(1))))
+                .infix("-", call("length", all).infix("-", call("length", significant)))
+                .infix("-", number(1));
+        Expr fraction = call("trimRight", call("substring", significant, number(2)), string("0"));
+        return call(
+                "concat",
+                call("if", call("startsWith", plain, string("-")), string("-"), string("")),
+                call("substring", significant, number(1), number(1)),
+                string("."),
+                call("if", call("empty", fraction), string("0"), fraction),
+                string("E"),
+                call("toString", exponent));
     }
 
     /** Widens bounds by more than rounding to a float can move a number, so that they hold for the rounded result. */

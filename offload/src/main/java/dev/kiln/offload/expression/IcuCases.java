@@ -23,9 +23,7 @@ final class IcuCases {
         Expr ended = call("replaceRegexpAll", text, string(FINAL_SIGMA.get(icu)), string("\\1ς\\2"));
         Expr decided = call("if", Letters.has(text, "Σ"), call("replaceAll", ended, string("Σ"), string("σ")), text);
         return Lambdas.let(
-                "decided",
-                decided,
-                plain -> Letters.converted(plain, "lowerUTF8", Letters.capitalsUnknownTo(icu.lower())));
+                decided, plain -> Letters.converted(plain, "lowerUTF8", Letters.capitalsUnknownTo(icu.lower())));
     }
     /** A sigma after a cased letter and before none, whatever ignorable characters stand between. */
     private static String finalSigma(CaseTables icu) {

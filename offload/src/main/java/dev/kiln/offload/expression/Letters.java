@@ -51,7 +51,7 @@ final class Letters {
     /** Converts each match of a pattern, and each character between those. */
     static Expr inPieces(Expr text, String pattern, UnaryOperator<Expr> conversion) {
         Expr pieces = call("extractAll", call("ifNull", text, string("")), string(pattern + "|(?s:.)"));
-        return call("arrayStringConcat", Lambdas.map("piece", pieces, conversion));
+        return call("arrayStringConcat", Lambdas.map(pieces, conversion));
     }
 
     static Expr has(Expr text, String characters) {

@@ -21,7 +21,7 @@ import org.apache.spark.sql.catalyst.expressions.Sqrt;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DoubleType;
 
-/** Other functions of numbers. Powers, logarithms and trigonometry are not here: their last bit may differ from Java's. */
+/** Signs, roots and bits. */
 final class MathRules {
     private static final Offloaded FLOATING = new Offloaded("`sqrt`, `sign`, `isnan`, `nanvl`", "");
     private static final Offloaded BITS =

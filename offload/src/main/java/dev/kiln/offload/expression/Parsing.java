@@ -7,10 +7,13 @@ import static dev.kiln.engine.sql.Literals.string;
 import dev.kiln.engine.sql.EngineType;
 import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Literals;
+import dev.kiln.offload.expression.Doubts.Partial;
+import dev.kiln.table.types.StoredTypes;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
 
 /** Casts from strings, which give NULL where Spark's parser fails. Text in the plainest form takes a fast path. */
 final class Parsing {
@@ -32,13 +35,25 @@ final class Parsing {
     /** A fraction, if it is allowed, is cut off. */
     static Value integer(Value text, DataType type, boolean allowsFraction) {
         Expr plain = call("toInt64OrZero", text.expr());
+        Expr isPlain = call("toString", plain).infix("=", text.expr());
+        Expr loose = Lambdas.lazily(text.expr(), odd -> looseInteger(text.withExpr(odd), type, allowsFraction));
+        return Value.of(
+                call(
+                        "if",
+                        call("ifNull", isPlain, Literals.TRUE),
+                        CastRules.nullUnlessFits(plain, type).expr(),
+                        loose),
+                type,
+                true);
+    }
+
+    private static Expr looseInteger(Value text, DataType type, boolean allowsFraction) {
         String fraction = allowsFraction ? "(?:\\.[0-9]*)?" : "";
         Expr sign = extract(text.expr(), "([+-]?)(?:[0-9]+" + fraction + (allowsFraction ? "|\\.[0-9]*)" : ")"), 1);
         Expr valid = matches(text.expr(), "[+-]?(?:0*[0-9]{1,19}" + fraction + (allowsFraction ? "|\\.[0-9]*)" : ")"));
         Expr digits = extract(text.expr(), "[+-]?0*([0-9]{0,19})" + fraction, 1);
         Expr loose = Guards.nullUnless(valid, call("toInt128OrZero", call("concat", sign, digits)));
-        Expr parsed = call("if", call("toString", plain).infix("=", text.expr()), call("toInt128", plain), loose);
-        return CastRules.nullUnlessFits(parsed, type);
+        return CastRules.nullUnlessFits(loose, type).expr();
     }
 
     static Value date(Value text) {
@@ -61,6 +76,52 @@ final class Parsing {
                 call("toInt64", plain),
                 Guards.nullUnless(valid, days.expr()));
         return Whole.of(CastRules.nullUnlessFits(parsed, DataTypes.IntegerType)).as(DataTypes.DateType);
+    }
+
+    /**
+     * A floating-point number or a decimal. Java and Spark know further spellings, such as {@code 0x1p3} and {@code inf}.
+     *
+     * @param raises whether text that is no number is an error
+     */
+    static Partial fraction(Expr text, DataType type, boolean raises) {
+        Expr trimmed = call("trimBoth", text);
+        Expr isPlain;
+        Value parsed;
+        if (type instanceof DecimalType decimal) {
+            Declined.unless(decimal.scale() >= 0, "it has a decimal of negative scale");
+            int digits = Math.max(1, decimal.precision() - decimal.scale());
+            isPlain = call(
+                    "match",
+                    text,
+                    string("\\A *[-+]?[0-9]{1," + digits + "}(?:\\.[0-9]{0," + (DecimalType.MAX_PRECISION() - digits)
+                            + "})? *\\z"));
+            int places = decimal.scale() + 1;
+            Range range = Range.ofDigits(digits + places, places);
+            EngineType.DecimalOf held = Decimals.holding(places, range);
+            Expr exact = call(
+                    "toDecimal" + held.width() * Byte.SIZE + "OrNull",
+                    call("if", isPlain, trimmed, string("")),
+                    number(places));
+            parsed = Decimals.as(new Value(exact, type, held, true, range), decimal, true);
+        } else {
+            isPlain = call(
+                    "match",
+                    text,
+                    string("\\A *[-+]?(?:[0-9]{1,40}(?:\\.[0-9]{0,40})?|\\.[0-9]{1,40})(?:[eE][-+]?[0-9]{1,2})? *\\z"));
+            parsed = Value.of(
+                    call(
+                            "to" + StoredTypes.engineType(type).sql() + "OrNull",
+                            call("if", isPlain, trimmed, string(""))),
+                    type,
+                    true);
+        }
+        // BigDecimal takes the digits of any script.
+        Expr mayBeNumber = Expr.or(List.of(
+                call("not", call("isASCII", text)),
+                matches(text, "(?i:[-+]?(?:nan|inf|infinity)|[-+.0-9a-fxp]*[0-9][-+.0-9a-fxp]*)")));
+        return new Partial(
+                parsed.canonical().expr(),
+                raises ? parsed.isNull() : Expr.and(List.of(call("not", isPlain), mayBeNumber)));
     }
 
     private static Whole field(Expr digits, long min, long max) {

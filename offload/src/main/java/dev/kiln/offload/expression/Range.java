@@ -6,6 +6,7 @@ import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.util.Collections;
 import java.util.List;
+import org.apache.spark.sql.types.AnsiIntervalType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.Decimal;
@@ -27,12 +28,15 @@ public record Range(BigDecimal min, BigDecimal max) {
         return new Range(number(min), number(max));
     }
 
-    /** Every value of a type; null unless it is an exact number, a date or a timestamp. */
+    /** Every value of a type; null unless it is an exact number, a date, a timestamp or an interval. */
     public static @Nullable Range ofType(DataType type) {
         if (type instanceof DecimalType decimal) {
             return ofDigits(decimal.precision(), decimal.scale());
         }
-        if (!(StoredTypes.isIntegral(type) || type instanceof DateType || StoredTypes.isTimestamp(type))) {
+        if (!(StoredTypes.isIntegral(type)
+                || type instanceof DateType
+                || StoredTypes.isTimestamp(type)
+                || type instanceof AnsiIntervalType)) {
             return null;
         }
         long min = -1L << (Byte.SIZE * type.defaultSize() - 1);

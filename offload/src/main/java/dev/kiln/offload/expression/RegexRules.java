@@ -12,28 +12,27 @@ import dev.kiln.engine.sql.Literals;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
-import org.apache.spark.sql.catalyst.expressions.ElementAt;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.RLike;
 import org.apache.spark.sql.catalyst.expressions.RegExpExtract;
+import org.apache.spark.sql.catalyst.expressions.RegExpExtractAll;
 import org.apache.spark.sql.catalyst.expressions.RegExpReplace;
 import org.apache.spark.sql.catalyst.expressions.StringSplitSQL;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataTypes;
 
 /** Regular expressions, and splitting, which Spark does with one. */
 final class RegexRules {
     private static final Offloaded REGEX = new Offloaded(
-            "`RLIKE`, `regexp_like`, `regexp_extract`, `regexp_replace`",
+            "`RLIKE`, `regexp_like`, `regexp_extract`, `regexp_replace`, `regexp_extract_all`, `regexp_count`, `regexp_substr`",
             "Constant patterns of characters, classes, groups, `\\|`, greedy and lazy repeats, `^`, a final `$`, and a leading `(?i)` or `(?s)`. "
-                    + "No look-around, back references, `\\b` or `\\p`. For `regexp_replace`, patterns that cannot match an empty string");
+                    + "No look-around, back references, `\\b` or `\\p`. Where every match counts, patterns that cannot match an empty string");
 
     static final List<ExpressionRule<?>> ALL = List.of(
             rule(RLike.class, RegexRules::find, REGEX),
             rule(RegExpExtract.class, RegexRules::extract, REGEX),
             rule(RegExpReplace.class, RegexRules::replace, REGEX),
-            rule(
-                    ElementAt.class,
-                    RegexRules::splitPart,
-                    new Offloaded("`split_part`", "A constant delimiter and position")));
+            rule(RegExpExtractAll.class, RegexRules::extractAll, REGEX));
 
     /** A reference to a group, an escaped character, or any other. */
     private static final Pattern REPLACEMENT = Pattern.compile("\\$([1-9]|0(?![0-9]))|\\\\(.)|.", Pattern.DOTALL);
@@ -98,20 +97,45 @@ final class RegexRules {
         return character;
     }
 
-    private static Value splitPart(ElementAt element, Translator translator) {
-        if (!(element.left() instanceof StringSplitSQL split)) {
-            throw new Declined("element_at has no translation");
-        }
+    private static Value extractAll(RegExpExtractAll extract, Translator translator) {
+        Value text = translator.translate(extract.subject());
+        Regex regex = repeatable(extract.regexp());
+        int group = Constants.integer(extract.idx(), "the group");
+        Declined.unless(group >= 0 && group <= regex.groups(), "Spark must report a group that the pattern lacks");
+        Expr matches = call(
+                "extractAllGroupsVertical",
+                call("assumeNotNull", Utf8.decoded(text.expr())),
+                string("(" + regex.body() + ")"));
+        return NestedValues.nullWith(
+                Value.of(
+                        Lambdas.map(matches, groups -> call("arrayElement", groups, number(group + 1L))),
+                        new ArrayType(DataTypes.StringType, false),
+                        false),
+                text);
+    }
+
+    /** A pattern whose every match the engine finds as Java does. */
+    static Regex repeatable(Expression pattern) {
+        Regex regex = regex(pattern);
+        Declined.unless(
+                !regex.mayBeEmpty()
+                        && !regex.whole().contains("\\A")
+                        && !regex.whole().contains("\\z"),
+                "the pattern has an anchor, or may match an empty string");
+        return regex;
+    }
+
+    static Value splitPart(StringSplitSQL split, Expression part, Translator translator) {
         Value text = translator.translate(split.str());
         String delimiter = Constants.text(split.delimiter(), "the delimiter");
-        int position = Constants.integer(element.right(), "the position");
+        int position = Constants.integer(part, "the position");
         Declined.unless(
                 !delimiter.isEmpty() && position != 0 && position != Integer.MIN_VALUE,
                 "split_part has an empty delimiter or a bad position");
         Expr parts = call("splitByString", string(delimiter), call("ifNull", Utf8.decoded(text.expr()), string("")));
-        Expr part = call("arrayElement", parts, number(position));
+        Expr found = call("arrayElement", parts, number(position));
         return text.withExpr(
-                text.nullable() ? call("if", text.isNull(), Literals.nullOf(EngineType.Plain.STRING), part) : part);
+                text.nullable() ? call("if", text.isNull(), Literals.nullOf(EngineType.Plain.STRING), found) : found);
     }
 
     private static Regex regex(Expression pattern) {

@@ -5,7 +5,7 @@ import static dev.kiln.offload.expression.ExpressionRule.rule;
 
 import dev.kiln.compat.ExpressionNodes;
 import dev.kiln.compat.SparkTypes;
-import dev.kiln.engine.sql.Expr;
+import dev.kiln.table.types.StoredTypes;
 import java.time.DateTimeException;
 import java.util.List;
 import java.util.Locale;
@@ -41,16 +41,18 @@ import org.apache.spark.sql.catalyst.expressions.UnixTimestamp;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DateType;
+import org.apache.spark.unsafe.types.CalendarInterval;
 
 /** Functions that make one date or time from another, or from a count since 1970. */
 final class TimeArithmeticRules {
     private static final Offloaded DAYS =
             new Offloaded("`date_add`, `date_sub`, `datediff`, `add_months`, `last_day`", "");
-    private static final Offloaded INTERVALS =
-            new Offloaded("A date or a timestamp `+` or `-` an interval", "Constant intervals");
+    private static final Offloaded INTERVALS = new Offloaded(
+            "A date or a timestamp `+` or `-` an interval",
+            "Of the legacy intervals, such as those of `make_interval`, only constants without months");
     private static final Offloaded TRUNCATION = new Offloaded("`trunc`, `date_trunc`", "Constant units");
     private static final Offloaded TO_EPOCH =
-            new Offloaded("`unix_timestamp`, `to_unix_timestamp`", "Dates and timestamps, not strings");
+            new Offloaded("`unix_timestamp`, `to_unix_timestamp`", "For strings, as `to_timestamp`");
     private static final Offloaded COUNTS = new Offloaded(
             "`unix_date`, `unix_seconds`, `unix_millis`, `unix_micros`, `date_from_unix_date`, `timestamp_seconds`, `timestamp_millis`, `timestamp_micros`",
             "Whole numbers");
@@ -79,8 +81,8 @@ final class TimeArithmeticRules {
                     DAYS),
             rule(
                     DateAddYMInterval.class,
-                    (add, translator) -> Dates.exactly(
-                            Dates.plusMonths(translator.translate(add.left()), Whole.of(interval(add.right())))),
+                    (add, translator) -> Dates.exactly(Dates.plusMonths(
+                            translator.translate(add.left()), Whole.of(translator.translate(add.right())))),
                     INTERVALS),
             rule(TimestampAddYMInterval.class, TimeArithmeticRules::addMonths, INTERVALS),
             rule(ExpressionNodes.ADD_INTERVAL, TimeArithmeticRules::addTime, INTERVALS),
@@ -133,34 +135,48 @@ final class TimeArithmeticRules {
         }
     }
 
-    /** In months or microseconds. */
-    private static long interval(Expression interval) {
-        if (interval instanceof Literal literal && literal.value() instanceof Number length) {
-            return length.longValue();
-        }
-        throw new Declined("the interval is not a constant of months, or of days and time");
-    }
-
     private static Value addMonths(TimestampAddYMInterval add, Translator translator) {
         Value start = translator.translate(add.left());
-        Whole months = Whole.of(interval(add.right()));
-        UnaryOperator<Whole> later = local -> Dates.plusMonths(Dates.ofMicros(local), months)
-                .times(Dates.MICROS_PER_DAY)
-                .plus(local.floorMod(Dates.MICROS_PER_DAY));
-        return Zone.of(add, start.type()).adjust(Whole.of(start), later).as(start.type());
+        return plusMonths(Whole.of(start), Whole.of(translator.translate(add.right())), Zone.of(add, start.type()))
+                .as(start.type());
+    }
+
+    static Whole plusMonths(Whole instant, Whole months, Zone zone) {
+        return zone.adjust(
+                instant,
+                local -> Dates.plusMonths(Dates.ofMicros(local), months)
+                        .times(Dates.MICROS_PER_DAY)
+                        .plus(local.floorMod(Dates.MICROS_PER_DAY)));
     }
 
     /** Whole days are added on the clock, and the rest to the instant. */
     private static Value addTime(BinaryExpression add, Translator translator) {
         Value start = translator.translate(add.left());
-        long micros = interval(add.right());
-        long rest = micros % Dates.MICROS_PER_DAY;
-        Whole instant = Whole.of(start);
-        if (micros != rest) {
-            instant = Zone.of((TimeZoneAwareExpression) add, start.type())
-                    .adjust(instant, local -> local.plus(micros - rest));
+        Declined.unless(
+                StoredTypes.isTimestamp(start.type()),
+                "it adds an interval to a value of type " + start.type().simpleString());
+        Zone zone = Zone.of((TimeZoneAwareExpression) add, start.type());
+        if (add.right() instanceof Literal literal
+                && literal.value() instanceof CalendarInterval constant
+                && constant.months == 0) {
+            Whole instant = Whole.of(start);
+            return (constant.days == 0
+                            ? instant
+                            : zone.adjust(
+                                    instant,
+                                    local -> local.plus(Whole.of(constant.days).times(Dates.MICROS_PER_DAY))))
+                    .plus(constant.microseconds)
+                    .as(start.type());
         }
-        return instant.plus(rest).as(start.type());
+        Whole interval = Whole.of(translator.translate(add.right()));
+        Whole days = interval.dividedBy(Dates.MICROS_PER_DAY).times(Dates.MICROS_PER_DAY);
+        if (zone.rules().isFixedOffset() || (days.min() == 0 && days.max() == 0)) {
+            return Whole.of(start).plus(interval).as(start.type());
+        }
+        return Whole.of(start)
+                .sharing(instant -> zone.adjust(instant, local -> local.plus(days))
+                        .plus(interval.minus(days))
+                        .as(start.type()));
     }
 
     private static String unit(Expression unit) {
@@ -195,17 +211,16 @@ final class TimeArithmeticRules {
     }
 
     private static Value epochSeconds(UnixTime call, Translator translator) {
+        if (SparkTypes.isString(call.left().dataType())) {
+            return TimeParsing.byPattern(call, translator);
+        }
         Value time = translator.translate(call.left());
-        Declined.unless(!SparkTypes.isString(time.type()), "parsing a time by a pattern has no translation");
         // Spark's compiled code gives NULL for a NULL pattern, which it does not use otherwise.
         Declined.unless(
                 call.right() instanceof Literal pattern && pattern.value() != null, "the pattern is not a constant");
         Whole micros = time.type() instanceof DateType
                 ? Zone.of(call, time.type()).startOfDay(Whole.of(time))
                 : Whole.of(time);
-        Expr seconds =
-                call("intDiv", micros.expr(), Whole.of(Dates.MICROS_PER_SECOND).expr());
-        return micros.derive(seconds, micros.min() / Dates.MICROS_PER_SECOND, micros.max() / Dates.MICROS_PER_SECOND)
-                .as(DataTypes.LongType);
+        return micros.dividedBy(Dates.MICROS_PER_SECOND).as(DataTypes.LongType);
     }
 }

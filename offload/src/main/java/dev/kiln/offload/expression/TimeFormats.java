@@ -57,10 +57,14 @@ final class TimeFormats {
         return text(parts, local.nullable());
     }
 
-    private static Value text(List<Expr> parts, boolean nullable) {
+    static void requireModernCalendar() {
         Declined.unless(
                 !SQLConf.get().legacyTimeParserPolicy().toString().equals("LEGACY"),
                 "the legacy formats use another calendar");
+    }
+
+    private static Value text(List<Expr> parts, boolean nullable) {
+        requireModernCalendar();
         return Value.of(
                 parts.size() == 1 ? parts.get(0) : new Expr.Call("concat", parts), DataTypes.StringType, nullable);
     }

@@ -35,7 +35,7 @@ final class Utf8 {
         return call("if", Expr.or(texts.stream().map(Utf8::isInvalid).toList()), otherwise, valid);
     }
 
-    private static Expr isInvalid(Expr text) {
+    static Expr isInvalid(Expr text) {
         return call("not", Expr.or(List.of(call("isASCII", text), call("isValidUTF8", text))));
     }
 

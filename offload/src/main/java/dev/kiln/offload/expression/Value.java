@@ -11,6 +11,8 @@ import dev.kiln.table.log.ValueStats;
 import dev.kiln.table.types.ScalarValues;
 import dev.kiln.table.types.StoredTypes;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
@@ -62,6 +64,9 @@ public record Value(
     }
 
     public static Value constant(@Nullable Object value, DataType type) {
+        if (StoredTypes.isNested(type)) {
+            return NestedConstants.of(value, type);
+        }
         Declined.unless(
                 StoredTypes.isScalar(type) || type instanceof NullType,
                 "it has a constant of type " + type.simpleString());
@@ -106,13 +111,10 @@ public record Value(
     }
 
     public Expr isNull() {
-        if (StoredTypes.isNested(type)) {
-            return nullable ? Expr.call("empty", expr) : Literals.FALSE;
-        }
-        return Expr.call("isNull", expr);
+        return StoredTypes.isNested(type) ? NestedValues.isNull(this) : Expr.call("isNull", expr);
     }
 
-    /** Declines arrays, maps and structs, which the engine may carry but not compare. */
+    /** Declines arrays, maps and structs. */
     public Value scalar() {
         Declined.unless(StoredTypes.isScalar(type), "it works on a value of type " + type.simpleString());
         return this;
@@ -123,6 +125,16 @@ public record Value(
         return type instanceof DecimalType decimal
                 ? Decimals.inWidth(this, (EngineType.DecimalOf) StoredTypes.engineType(decimal))
                 : this;
+    }
+
+    /** A function that uses this value many times. If that is long, it is spelt only once. */
+    Value sharing(UnaryOperator<Value> function) {
+        AtomicReference<@Nullable Value> result = new AtomicReference<>();
+        Expr shared = Lambdas.sharing(
+                expr,
+                same -> requireNonNull(result.updateAndGet(none -> function.apply(withExpr(same))))
+                        .expr());
+        return requireNonNull(result.get()).withExpr(shared);
     }
 
     public Value withExpr(Expr other) {

@@ -3,18 +3,23 @@ package dev.kiln.offload.expression;
 import static dev.kiln.engine.sql.Expr.call;
 import static dev.kiln.engine.sql.Literals.number;
 
+import dev.kiln.compat.SparkTypes;
 import dev.kiln.engine.sql.EngineType;
 import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Literals;
 import dev.kiln.table.types.StoredTypes;
 import java.util.List;
+import java.util.function.Function;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.FractionalType;
 
-/** Arithmetic on 64-bit integers that keeps track of bounds, and is declined if it may overflow. */
+/** Arithmetic on 64-bit integers that keeps track of bounds, and checks its operands where it might overflow. */
 record Whole(Expr expr, Range range, boolean nullable) {
+    /** Some 27,000 years either side of 1970, which leaves room to compute with their microseconds. */
+    private static final long MOST_DAYS = 10_000_000;
+
     Whole {
         Declined.unless(range.fits(DataTypes.LongType), "the columns' bounds do not rule out an overflow");
     }
@@ -29,7 +34,11 @@ record Whole(Expr expr, Range range, boolean nullable) {
         Declined.unless(
                 !(value.type() instanceof FractionalType) && value.range() != null,
                 "it works on a value of type " + value.type().simpleString());
-        return new Whole(call(function, value.expr()), value.bounds(), value.nullable());
+        Whole whole = new Whole(call(function, value.expr()), value.bounds(), value.nullable());
+        if (!SparkTypes.isDatetime(value.type())) {
+            return whole;
+        }
+        return whole.assuming(value.type() instanceof DateType ? MOST_DAYS : MOST_DAYS * Dates.MICROS_PER_DAY);
     }
 
     long min() {
@@ -50,20 +59,58 @@ record Whole(Expr expr, Range range, boolean nullable) {
         return new Whole(expr, range.clampedTo(Range.of(min, max)), nullable);
     }
 
+    /** See {@link Value#sharing}. */
+    Value sharing(Function<Whole, Value> function) {
+        return Value.of(expr, DataTypes.LongType, nullable)
+                .sharing(same -> function.apply(new Whole(same.expr(), range, nullable)));
+    }
+
+    /** The same number, checked to be of at most some magnitude unless its bounds say so. */
+    Whole assuming(long magnitude) {
+        Range room = Range.of(-magnitude, magnitude);
+        if (range.isWithin(room)) {
+            return this;
+        }
+        // Functions further on may throw at other numbers, also under a NULL or in a row that is then dropped.
+        Expr clamped = Lambdas.sharing(
+                expr,
+                number -> new Expr.Check(
+                        number.infix("*", call("not", Doubts.outside(number, room))),
+                        Doubts.outside(number, room),
+                        "a time or a number is extremely large",
+                        true,
+                        null));
+        return new Whole(clamped, range.union(Range.of(0, 0)).clampedTo(room), nullable);
+    }
+
+    /** Rounds towards zero. Takes a positive divisor. */
+    Whole dividedBy(long divisor) {
+        return derive(call("intDiv", expr, of(divisor).expr), min() / divisor, max() / divisor);
+    }
+
     Whole plus(long constant) {
         return constant == 0 ? this : plus(of(constant));
     }
 
     Whole plus(Whole other) {
-        return combine("+", other, range.plus(other.range));
+        Range sum = range.plus(other.range);
+        return sum.fits(DataTypes.LongType)
+                ? combine("+", other, sum)
+                : assuming(Long.MAX_VALUE / 2).plus(other.assuming(Long.MAX_VALUE / 2));
     }
 
     Whole minus(Whole other) {
-        return combine("-", other, range.plus(other.range.negate()));
+        Range difference = range.plus(other.range.negate());
+        return difference.fits(DataTypes.LongType)
+                ? combine("-", other, difference)
+                : assuming(Long.MAX_VALUE / 2).minus(other.assuming(Long.MAX_VALUE / 2));
     }
 
     Whole times(long constant) {
-        return constant == 1 ? this : combine("*", of(constant), range.times(Range.of(constant, constant)));
+        Range factor = Range.of(constant, constant);
+        Whole small =
+                range.times(factor).fits(DataTypes.LongType) ? this : assuming(Long.MAX_VALUE / 4 / Math.abs(constant));
+        return constant == 1 ? this : small.combine("*", of(constant), small.range.times(factor));
     }
 
     /** Takes a positive divisor. The engine's division rounds towards zero. */

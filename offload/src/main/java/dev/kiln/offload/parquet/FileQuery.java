@@ -4,7 +4,6 @@ import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.engine.sql.Relation;
 import java.io.Serializable;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -27,20 +26,14 @@ record FileQuery(
         return new Relation.Subquery(Query.from(new Relation.Input(0, "files"))).column(index);
     }
 
-    /** The filtered inputs. The directory holds a link to each file, named by its position from 1. */
-    Query rowsOf(Path links, List<ParquetFile> files) {
+    /** The filtered inputs. */
+    Query rowsOf(FileLinks links, List<ParquetFile> files) {
         Stream<Expr> fromDirectories = IntStream.range(
                         0, files.get(0).directoryValues().size())
-                .mapToObj(index -> Expr.call(
-                        "arrayElement",
-                        new Expr.Call(
-                                "array",
-                                files.stream()
-                                        .map(file -> file.directoryValues().get(index))
-                                        .toList()),
-                        Expr.call("toUInt32", Expr.column("_file"))));
-        Relation source = new Relation.ParquetFiles(
-                links + "/*", columns.stream().map(FileColumn::shape).toList());
+                .mapToObj(index -> FileLinks.byFile(files.stream()
+                        .map(file -> file.directoryValues().get(index))
+                        .toList()));
+        Relation source = links.rows(columns.stream().map(FileColumn::shape).toList());
         Query inputs = Query.from(source)
                 .select(Stream.concat(columns.stream().map(FileColumn::value), fromDirectories)
                         .toList())

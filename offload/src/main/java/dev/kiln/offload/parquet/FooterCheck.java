@@ -38,10 +38,17 @@ final class FooterCheck {
 
     /** Returns the file's row count, or throws {@link Declined}. */
     static long rowsOf(String file, List<FileColumn> columns) {
+        return rowGroupsOf(new org.apache.hadoop.fs.Path("file", null, file), columns).stream()
+                .mapToLong(BlockMetaData::getRowCount)
+                .sum();
+    }
+
+    /** Throws {@link Declined} too. */
+    static List<BlockMetaData> rowGroupsOf(org.apache.hadoop.fs.Path path, List<FileColumn> columns) {
+        String file = path.toUri().getPath();
         Footer read;
         try {
-            read = Footer.of(
-                    new org.apache.hadoop.fs.Path("file", null, file), LOCAL, ParquetMetadataConverter.NO_FILTER);
+            read = Footer.of(path, LOCAL, ParquetMetadataConverter.NO_FILTER);
         } catch (KilnException e) {
             throw new Declined("the footer of " + file + " cannot be read");
         }
@@ -62,7 +69,7 @@ final class FooterCheck {
                     hasModernCalendar(footer, alike.get(0).asPrimitiveType(), column.type()),
                     column.name() + " in " + file + " may be in the Julian calendar");
         }
-        return footer.getBlocks().stream().mapToLong(BlockMetaData::getRowCount).sum();
+        return footer.getBlocks();
     }
 
     private static boolean isStoredPlainly(Type field, DataType type) {

@@ -4,7 +4,6 @@ import dev.kiln.bridge.parts.PartDestination;
 import dev.kiln.bridge.parts.PartTask;
 import dev.kiln.bridge.parts.PartWriter;
 import dev.kiln.bridge.parts.WriteLimits;
-import dev.kiln.engine.FileTrees;
 import dev.kiln.engine.part.PartBuilder;
 import dev.kiln.engine.sql.EngineType;
 import dev.kiln.engine.sql.Expr;
@@ -20,7 +19,6 @@ import dev.kiln.table.log.Part;
 import dev.kiln.table.runtime.TaskEngine;
 import dev.kiln.table.types.StoredTypes;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -47,12 +45,9 @@ record LoadFiles(FileQuery query, List<ParquetFile> files, WriteLimits limits) i
             long fileRows = files.stream()
                     .mapToLong(file -> FooterCheck.rowsOf(file.path(), query.columns()))
                     .sum();
-            Path links = TaskEngine.engine().newTemporaryDirectory();
-            try {
-                link(links);
+            try (FileLinks links = FileLinks.to(
+                    files.stream().map(file -> Path.of(file.path())).toList())) {
                 write(query.rowsOf(links, files), destination.definition(), writer);
-            } finally {
-                FileTrees.delete(links);
             }
             List<Part> parts = writer.finish();
             if (query.where().isEmpty() && Part.totalRows(parts) != fileRows) {
@@ -66,16 +61,6 @@ record LoadFiles(FileQuery query, List<ParquetFile> files, WriteLimits limits) i
             LOG.info("Spark will read the files for {}: {}", destination.table(), e.getMessage());
             writer.discard();
             return Optional.empty();
-        }
-    }
-
-    /** Links have plain names, where the files' own might be taken for patterns. */
-    private void link(Path links) throws IOException {
-        Declined.unless(!links.toString().matches(".*[*?{}].*"), "the scratch directory's name is a pattern");
-        for (int index = 0; index < files.size(); index++) {
-            Files.createSymbolicLink(
-                    links.resolve(Integer.toString(index + 1)),
-                    Path.of(files.get(index).path()));
         }
     }
 

@@ -1,6 +1,6 @@
 package dev.kiln.offload.placement;
 
-import dev.kiln.bridge.scan.MergeTreeScan;
+import dev.kiln.bridge.scan.EngineInput;
 import dev.kiln.bridge.scan.Slice;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -8,12 +8,12 @@ import java.util.stream.IntStream;
 /** How tables are divided between tasks. Tables that are cut alike put equal keys in the same task. */
 sealed interface Cut {
     /** Returns at most {@code tasks} lists, each with a slice of every scan. */
-    List<List<Slice>> divide(List<MergeTreeScan> scans, int tasks);
+    List<List<Slice>> divide(List<EngineInput> scans, int tasks);
 
     /** Into pieces of about equal size, whatever they hold. */
     record Anywhere() implements Cut {
         @Override
-        public List<List<Slice>> divide(List<MergeTreeScan> scans, int tasks) {
+        public List<List<Slice>> divide(List<EngineInput> scans, int tasks) {
             List<List<Slice>> byScan =
                     scans.stream().map(scan -> scan.slices(tasks)).toList();
             return IntStream.range(0, byScan.stream().mapToInt(List::size).max().orElse(0))
@@ -26,7 +26,7 @@ sealed interface Cut {
 
     record ByBucket(int count) implements Cut {
         @Override
-        public List<List<Slice>> divide(List<MergeTreeScan> scans, int tasks) {
+        public List<List<Slice>> divide(List<EngineInput> scans, int tasks) {
             int used = Math.min(tasks, count);
             return IntStream.range(0, used)
                     .mapToObj(task -> scans.stream()
@@ -39,7 +39,7 @@ sealed interface Cut {
     /** By ranges of the first sort column, each of which the primary key finds without reading the others. */
     record ByRange() implements Cut {
         @Override
-        public List<List<Slice>> divide(List<MergeTreeScan> scans, int tasks) {
+        public List<List<Slice>> divide(List<EngineInput> scans, int tasks) {
             return KeyRanges.divide(scans, tasks);
         }
     }

@@ -2,7 +2,7 @@ package dev.kiln.offload.placement;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.kiln.bridge.scan.MergeTreeScan;
+import dev.kiln.bridge.scan.EngineInput;
 import dev.kiln.bridge.scan.Slice;
 import dev.kiln.bridge.scan.TaskInput;
 import java.util.HashMap;
@@ -32,7 +32,7 @@ public final class Division {
             return List.of(new TaskInput(whole));
         }
         List<Integer> cut = spread.inputs().stream().sorted().toList();
-        List<MergeTreeScan> scans = cut.stream()
+        List<EngineInput> scans = cut.stream()
                 .map(input -> requireNonNull(plan.inputs().get(input)))
                 .toList();
         List<List<Slice>> pieces = plan.inputs().size() == 1 && spread.keys().isEmpty()

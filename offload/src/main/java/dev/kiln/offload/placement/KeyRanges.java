@@ -1,6 +1,6 @@
 package dev.kiln.offload.placement;
 
-import dev.kiln.bridge.scan.MergeTreeScan;
+import dev.kiln.bridge.scan.EngineInput;
 import dev.kiln.bridge.scan.Slice;
 import dev.kiln.table.condition.Comparison;
 import dev.kiln.table.condition.Condition;
@@ -30,16 +30,15 @@ final class KeyRanges {
 
     private KeyRanges() {}
 
-    static Optional<TableColumn> keyOf(MergeTreeScan scan, int tasks) {
-        return scan.table().definition().keys().orderBy().stream()
-                .findFirst()
+    static Optional<TableColumn> keyOf(EngineInput scan, int tasks) {
+        return scan.firstSortColumn()
                 .filter(key -> key.type() instanceof IntegerType
                         || key.type() instanceof LongType
                         || key.type() instanceof DateType)
                 .filter(key -> scan.span(key).orElse(0) >= (double) VALUES_PER_TASK * tasks);
     }
 
-    static List<List<Slice>> divide(List<MergeTreeScan> scans, int tasks) {
+    static List<List<Slice>> divide(List<EngineInput> scans, int tasks) {
         List<Extent> extents = scans.stream()
                 .flatMap(scan -> scan.parts().stream().flatMap(part -> extent(part, key(scan)).stream()))
                 .toList();
@@ -57,7 +56,7 @@ final class KeyRanges {
     }
 
     /** The first and the last range are open, and NULL is in the first. */
-    private static Slice slice(MergeTreeScan scan, List<Long> starts, int range) {
+    private static Slice slice(EngineInput scan, List<Long> starts, int range) {
         TableColumn key = key(scan);
         List<Condition> bounds = new ArrayList<>();
         if (range > 0) {
@@ -105,7 +104,7 @@ final class KeyRanges {
                 : Optional.empty();
     }
 
-    private static TableColumn key(MergeTreeScan scan) {
-        return scan.table().definition().keys().orderBy().get(0);
+    private static TableColumn key(EngineInput scan) {
+        return scan.firstSortColumn().orElseThrow();
     }
 }

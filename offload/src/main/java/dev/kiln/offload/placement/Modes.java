@@ -1,6 +1,6 @@
 package dev.kiln.offload.placement;
 
-import dev.kiln.bridge.scan.MergeTreeScan;
+import dev.kiln.bridge.scan.EngineInput;
 import dev.kiln.compat.Frames;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.setting.KilnSettings;
@@ -56,7 +56,7 @@ public final class Modes {
     }
 
     private static boolean prefersOneTask(Placement plan) {
-        Collection<MergeTreeScan> scans = plan.inputs().values();
+        Collection<EngineInput> scans = plan.inputs().values();
         return switch (KilnSettings.OFFLOAD_MODE.get()) {
             case SINGLE -> true;
             case DISTRIBUTED -> false;

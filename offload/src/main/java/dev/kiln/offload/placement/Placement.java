@@ -2,8 +2,8 @@ package dev.kiln.offload.placement;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.kiln.bridge.scan.MergeTreeScan;
-import dev.kiln.bridge.scan.TableRead;
+import dev.kiln.bridge.scan.EngineInput;
+import dev.kiln.table.log.Part;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -23,7 +23,9 @@ import java.util.function.IntPredicate;
 public final class Placement {
     private static final int MAX_SPREADS = 32;
 
-    private final SortedMap<Integer, MergeTreeScan> inputs;
+    private static final long SMALL_BYTES = 1 << 20;
+
+    private final SortedMap<Integer, EngineInput> inputs;
     /** Those that leave least for every task to read come first. */
     private final List<Spread> spreads;
 
@@ -34,7 +36,7 @@ public final class Placement {
     private final Set<Integer> arbitrary;
 
     private Placement(
-            SortedMap<Integer, MergeTreeScan> inputs,
+            SortedMap<Integer, EngineInput> inputs,
             List<Spread> spreads,
             Threads threads,
             boolean feedsJoin,
@@ -46,7 +48,7 @@ public final class Placement {
         this.arbitrary = arbitrary;
     }
 
-    public static Placement ofScan(int input, MergeTreeScan scan) {
+    public static Placement ofScan(int input, EngineInput scan) {
         return new Placement(
                 new TreeMap<>(Map.of(input, scan)),
                 Spread.of(input, scan, Modes.parallelism()),
@@ -59,11 +61,11 @@ public final class Placement {
         return new Placement(new TreeMap<>(), List.of(), Threads.NEEDLESS, false, Set.of());
     }
 
-    public Map<Integer, MergeTreeScan> inputs() {
+    public Map<Integer, EngineInput> inputs() {
         return Collections.unmodifiableMap(inputs);
     }
 
-    public MergeTreeScan scanOf(Origin origin) {
+    public EngineInput scanOf(Origin origin) {
         return requireNonNull(inputs.get(origin.input()));
     }
 
@@ -86,8 +88,8 @@ public final class Placement {
     }
 
     /** Reads other parts for one input. */
-    public Placement reading(int input, MergeTreeScan scan) {
-        SortedMap<Integer, MergeTreeScan> changed = new TreeMap<>(inputs);
+    public Placement reading(int input, EngineInput scan) {
+        SortedMap<Integer, EngineInput> changed = new TreeMap<>(inputs);
         changed.put(input, scan);
         return new Placement(changed, spreads, threads, feedsJoin, arbitrary);
     }
@@ -116,6 +118,14 @@ public final class Placement {
     /** Whether it can only run as one task. */
     public boolean isWhole() {
         return spreads.isEmpty();
+    }
+
+    /** Whether sorting or grouping what it reads might take much of the engine's memory. */
+    public boolean isLarge() {
+        return inputs.values().stream()
+                        .mapToLong(scan -> Math.max(scan.columnBytes(), Part.totalBytes(scan.parts())))
+                        .sum()
+                > SMALL_BYTES;
     }
 
     /** For use where every task must see all of the result. */
@@ -161,7 +171,7 @@ public final class Placement {
     }
 
     private Placement beside(Placement other, List<Spread> candidates) {
-        SortedMap<Integer, MergeTreeScan> all = new TreeMap<>(inputs);
+        SortedMap<Integer, EngineInput> all = new TreeMap<>(inputs);
         all.putAll(other.inputs);
         Map<Integer, Long> sizes = new HashMap<>();
         all.forEach((input, scan) -> sizes.put(input, scan.columnBytes()));
@@ -177,9 +187,9 @@ public final class Placement {
         return Collections.disjoint(arbitraryTables(), other.arbitraryTables()) ? both : both.repeated();
     }
 
-    private List<TableRead> arbitraryTables() {
+    private List<Object> arbitraryTables() {
         return arbitrary.stream()
-                .map(input -> requireNonNull(inputs.get(input)).read())
+                .map(input -> requireNonNull(inputs.get(input)).source().identity())
                 .toList();
     }
 }

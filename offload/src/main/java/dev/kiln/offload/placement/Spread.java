@@ -1,6 +1,6 @@
 package dev.kiln.offload.placement;
 
-import dev.kiln.bridge.scan.MergeTreeScan;
+import dev.kiln.bridge.scan.EngineInput;
 import dev.kiln.table.definition.Bucketing;
 import dev.kiln.table.definition.TableColumn;
 import dev.kiln.table.types.StoredTypes;
@@ -21,9 +21,9 @@ import java.util.stream.Stream;
  *     each are in the same task
  */
 record Spread(Cut cut, Set<Integer> inputs, List<Set<Origin>> keys) {
-    static List<Spread> of(int input, MergeTreeScan scan, int tasks) {
+    static List<Spread> of(int input, EngineInput scan, int tasks) {
         List<Spread> spreads = new ArrayList<>(List.of(new Spread(new Cut.Anywhere(), Set.of(input), List.of())));
-        Bucketing bucketing = scan.table().definition().bucketing();
+        Bucketing bucketing = scan.bucketing();
         // Equal floating-point values can hash differently.
         if (bucketing != null && bucketing.types().stream().noneMatch(StoredTypes::isFloating)) {
             spreads.add(keyed(new Cut.ByBucket(bucketing.count()), input, bucketing.columns()));

@@ -3,29 +3,41 @@ package dev.kiln.offload.plan;
 import dev.kiln.compat.Catalyst;
 import dev.kiln.compat.PlanNodes;
 import dev.kiln.compat.ScalaInterop;
+import dev.kiln.compat.Trees;
 import dev.kiln.offload.aggregate.AggregateStates;
 import dev.kiln.offload.aggregate.EngineAggregates;
+import dev.kiln.offload.aggregate.Frequencies;
 import dev.kiln.offload.aggregate.Percentiles;
 import dev.kiln.offload.aggregate.Sketches;
 import dev.kiln.offload.expression.Declined;
+import dev.kiln.offload.placement.Threads;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
+import org.apache.spark.sql.catalyst.expressions.aggregate.ApproximatePercentile;
+import org.apache.spark.sql.catalyst.expressions.aggregate.CollectList;
 import org.apache.spark.sql.catalyst.expressions.aggregate.First;
 import org.apache.spark.sql.catalyst.expressions.aggregate.HyperLogLogPlusPlus;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Last;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Mode;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Percentile;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Expand;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.Generate;
+import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
+import org.apache.spark.sql.catalyst.plans.logical.LocalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.Sort;
+import org.apache.spark.sql.catalyst.plans.logical.Window;
 import scala.Option;
 
 /**
@@ -44,26 +56,59 @@ final class AggregateRule implements OperatorRule {
     @Override
     public Step apply(LogicalPlan operator, Pipeline input) {
         Aggregate aggregate = (Aggregate) operator;
+        return SessionWindows.areIn(aggregate)
+                ? SessionWindows.aggregate(aggregate, input)
+                : apply(aggregate, input, List.of());
+    }
+
+    /** @param conditions that the rows must pass first, and that have no translation */
+    static Step apply(Aggregate aggregate, Pipeline rows, List<Expression> conditions) {
         List<AggregateExpression> calls = callsIn(aggregate);
-        calls.forEach(call -> requireOrderFree(call, aggregate));
-        Aggregation first = new Aggregation();
-        Aggregate merge = merging(aggregate, first);
+        requireNoOrder(aggregate);
+        // A list of a group's values is made only where one task sees all of them.
+        Optional<Pipeline> listing = calls.stream().anyMatch(call -> Percentiles.isOne(call.aggregateFunction()))
+                ? rows.withThreads(Threads.USEFUL).together(ScalaInterop.list(aggregate.groupingExpressions()))
+                : Optional.empty();
+        Pipeline input = listing.orElse(rows);
+        Aggregation first = new Aggregation(input);
+        List<Expression> tests = conditions.stream().map(first::key).toList();
+        Aggregate merge = merging(aggregate, first, listing.isPresent());
         Pipeline partial = first.over(input);
+        Function<String, Step> endInSpark = reason -> Step.partial(
+                partial,
+                first::over,
+                leaf -> merge.withNewChildren(ScalaInterop.seq(List.of(Trees.filter(Trees.and(tests), leaf)))),
+                "Aggregate ends in Spark: " + reason);
+        if (first.unknownKey().isPresent()) {
+            return endInSpark.apply(first.unknownKey().get());
+        }
+        if (calls.stream().anyMatch(call -> call.aggregateFunction() instanceof HyperLogLogPlusPlus)) {
+            return endInSpark.apply("the engine only finds the values that decide approx_count_distinct");
+        }
         // The first aggregate may have more keys than the merging one, whose own decide what must be in one task.
         Pipeline whole =
                 partial.together(ScalaInterop.list(merge.groupingExpressions())).orElse(null);
-        boolean counts = calls.stream().anyMatch(call -> call.aggregateFunction() instanceof Percentile);
-        boolean sketches = calls.stream().anyMatch(call -> call.aggregateFunction() instanceof HyperLogLogPlusPlus);
-        if (whole != null && !counts && !sketches && calls.stream().noneMatch(AggregateExpression::isDistinct)) {
+        if (whole == null) {
+            return endInSpark.apply(
+                    partial.placement().threads() == Threads.HARMFUL
+                            ? "it depends on the order of rows, so tasks of one thread each compute a part"
+                            : "its groups are spread over tasks");
+        }
+        if (!tests.isEmpty()) {
+            return endInSpark.apply("it follows a condition that Spark applies");
+        }
+        boolean hasDistinct = calls.stream().anyMatch(AggregateExpression::isDistinct);
+        boolean hasMode = calls.stream().anyMatch(call -> call.aggregateFunction() instanceof Mode);
+        if (hasDistinct && hasMode) {
+            return endInSpark.apply("it has mode beside a DISTINCT");
+        }
+        if (!hasDistinct && !hasMode) {
             return inOnePass(aggregate, input.placed(whole.placement()));
         }
-        UnaryOperator<LogicalPlan> inSpark = leaf -> merge.withNewChildren(ScalaInterop.seq(List.of(leaf)));
         try {
-            Declined.unless(!counts, "the engine only counts the values of a percentile");
-            Declined.unless(!sketches, "the engine only finds the distinct values for approx_count_distinct");
-            return whole != null ? inOnePass(merge, whole) : new Step(partial, inSpark, null);
+            return inOnePass(merge, whole).after(first::over);
         } catch (Declined declined) {
-            return new Step(partial, inSpark, "Aggregate ends in Spark: " + declined.reason());
+            return endInSpark.apply(declined.reason());
         }
     }
 
@@ -71,59 +116,71 @@ final class AggregateRule implements OperatorRule {
     private static Step inOnePass(Aggregate aggregate, Pipeline input) {
         try {
             // More is known of a whole function's values than follows from its states' bounds.
-            Aggregation functions = new Aggregation();
-            List<NamedExpression> results = results(
-                    aggregate,
-                    functions,
-                    call -> functions.state(
-                            AggregateStates.filtered(call.aggregateFunction(), ScalaInterop.optional(call.filter()))));
-            return ProjectRule.project(results, functions.over(input));
+            Aggregation functions = new Aggregation(input);
+            List<NamedExpression> results = results(aggregate, functions, call -> functions.state(filtered(call)));
+            return ProjectRule.project(results, functions.over(input)).after(functions::over);
         } catch (Declined unfinished) {
-            Aggregation states = new Aggregation();
-            List<NamedExpression> results = results(aggregate, states, call -> finished(call, states::state));
-            return ProjectRule.project(results, states.over(input));
+            Aggregation states = new Aggregation(input);
+            List<NamedExpression> results = results(aggregate, states, call -> finished(filtered(call), states::state));
+            return ProjectRule.project(results, states.over(input)).after(states::over);
         }
     }
 
-    private static Expression finished(AggregateExpression call, Function<AggregateFunction, Expression> valueOfState) {
-        AggregateStates states = AggregateStates.of(call.aggregateFunction(), ScalaInterop.optional(call.filter()));
+    private static AggregateFunction filtered(AggregateExpression call) {
+        return AggregateStates.filtered(call.aggregateFunction(), ScalaInterop.optional(call.filter()));
+    }
+
+    private static Expression finished(
+            AggregateFunction function, Function<AggregateFunction, Expression> valueOfState) {
+        AggregateStates states = AggregateStates.of(function, Optional.empty());
         return states.finish().apply(states.states().stream().map(valueOfState).toList());
     }
 
     /** Fills in the first aggregate, and returns the one that merges its groups. That has no real child yet. */
-    private static Aggregate merging(Aggregate aggregate, Aggregation first) {
+    private static Aggregate merging(Aggregate aggregate, Aggregation first, boolean listsValues) {
+        List<Expression> keys = ScalaInterop.list(aggregate.groupingExpressions()).stream()
+                .map(first::key)
+                .distinct()
+                .toList();
+        int ownKeys = first.keyCount();
         List<NamedExpression> results = results(aggregate, first, call -> {
-            AggregateFunction function = call.aggregateFunction();
+            AggregateFunction function = filtered(call);
             if (function instanceof HyperLogLogPlusPlus sketch) {
-                return Sketches.overDistinctValues(sketch, ScalaInterop.optional(call.filter()), first::key);
+                return Sketches.overDecidingValues(sketch, first::key, first::state);
             }
+            Declined.unless(
+                    listsValues || !(function instanceof ApproximatePercentile),
+                    "the groups of percentile_approx are spread over tasks");
             if (call.isDistinct()) {
                 Declined.unless(call.filter().isEmpty(), "it has a filtered DISTINCT");
                 Declined.unless(
-                        function instanceof Percentile
-                                || EngineAggregates.supported().contains(function.getClass()),
+                        EngineAggregates.supported().contains(function.getClass()),
                         function.prettyName() + " has no translation");
                 Expression overKeys =
                         function.mapChildren(argument -> argument.foldable() ? argument : first.key(argument));
                 Declined.unless(!overKeys.references().isEmpty(), "it has a DISTINCT of constants");
                 return ((AggregateFunction) overKeys).toAggregateExpression(true, Option.empty());
             }
-            return function instanceof Percentile percentile
-                    ? Percentiles.overFrequencies(
-                            percentile, ScalaInterop.optional(call.filter()), first::verbatimKey, first::state)
-                    : finished(call, state -> AggregateStates.merge(state, first::state));
+            if (function instanceof Mode mode) {
+                return Frequencies.mode(mode, first::key, first::state);
+            }
+            return function instanceof Percentile percentile && !listsValues
+                    ? Frequencies.percentile(percentile, first::verbatimKey, first::state)
+                    : finished(function, state -> AggregateStates.merge(state, first::state));
         });
-        List<Expression> keys = ScalaInterop.list(aggregate.groupingExpressions()).stream()
-                .<Expression>map(first::key)
-                .distinct()
-                .toList();
+        boolean hasMode = callsIn(aggregate).stream().anyMatch(call -> call.aggregateFunction() instanceof Mode);
+        Declined.unless(
+                !hasMode
+                        || (first.keyCount() <= ownKeys + 1
+                                && first.unknownKey().isEmpty()),
+                "mode is beside another function that counts values");
         return PlanNodes.aggregate(keys, results, aggregate.child());
     }
 
     /** The aggregate's results, with its keys and calls replaced. */
     private static List<NamedExpression> results(
             Aggregate aggregate, Aggregation aggregation, Function<AggregateExpression, Expression> calls) {
-        Map<Expression, Attribute> keys = new HashMap<>();
+        Map<Expression, Expression> keys = new HashMap<>();
         for (Expression key : ScalaInterop.list(aggregate.groupingExpressions())) {
             keys.put(key.canonicalized(), aggregation.key(key));
         }
@@ -141,15 +198,29 @@ final class AggregateRule implements OperatorRule {
                 .toList();
     }
 
-    /** Spark uses {@code first} to pick a group's only value when it plans several distinct aggregates. */
-    private static void requireOrderFree(AggregateExpression call, Aggregate aggregate) {
-        if (call.aggregateFunction() instanceof First first) {
-            boolean picksOnlyValue = first.ignoreNulls()
-                    && call.filter().isDefined()
-                    && aggregate.child() instanceof Aggregate below
-                    && below.child() instanceof Expand;
-            Declined.unless(picksOnlyValue, "first depends on the order of rows");
+    /** Spark's {@code first} and {@code collect_list} follow an order that a sort or a window has left, and users rely on it. */
+    private static void requireNoOrder(Aggregate aggregate) {
+
+        LogicalPlan source = aggregate.child();
+        while (source instanceof Project
+                || source instanceof Filter
+                || source instanceof Generate
+                || source instanceof Expand
+                || source instanceof GlobalLimit
+                || source instanceof LocalLimit) {
+            source = source.children().head();
         }
+        // The engine's threads, and the groups that it has spilled, are merged in no fixed order.
+        Declined.unless(
+                !followsOrder(aggregate) || !(source instanceof Sort || source instanceof Window),
+                "it follows the order of its input");
+    }
+
+    static boolean followsOrder(Aggregate aggregate) {
+        return callsIn(aggregate).stream()
+                .map(AggregateExpression::aggregateFunction)
+                .anyMatch(function ->
+                        function instanceof First || function instanceof Last || function instanceof CollectList);
     }
 
     private static List<AggregateExpression> callsIn(Aggregate aggregate) {

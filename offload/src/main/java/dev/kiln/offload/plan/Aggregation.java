@@ -1,20 +1,32 @@
 package dev.kiln.offload.plan;
 
 import dev.kiln.compat.Catalyst;
+import dev.kiln.compat.PlanNodes;
+import dev.kiln.compat.Trees;
 import dev.kiln.engine.sql.Query;
+import dev.kiln.offload.aggregate.AggregateStates;
 import dev.kiln.offload.aggregate.EngineAggregates;
+import dev.kiln.offload.expression.Declined;
+import dev.kiln.offload.expression.Ordering;
 import dev.kiln.offload.expression.Value;
 import dev.kiln.offload.placement.Threads;
 import dev.kiln.table.types.StoredTypes;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
 import org.apache.spark.sql.catalyst.expressions.aggregate.MaxMinBy;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.jspecify.annotations.Nullable;
 
 /** An aggregate's distinct keys and states, each named, so that its results can be rewritten over them. */
 final class Aggregation {
@@ -22,13 +34,68 @@ final class Aggregation {
     private final Map<Expression, Alias> verbatimKeys = new LinkedHashMap<>();
     private final Map<Expression, Alias> states = new LinkedHashMap<>();
 
-    Attribute key(Expression expression) {
+    private final KnownParts known;
+    private @Nullable String unknown;
+
+    Aggregation(Pipeline input) {
+        this.known = new KnownParts(input.opened().translator());
+    }
+
+    /** Of a key that has no translation, the parts that have one become keys, and Spark must compute the rest. */
+    Expression key(Expression expression) {
+        if (known.knows(expression)) {
+            return wholeKey(expression);
+        }
+        Declined.unless(
+                expression.deterministic()
+                        && expression.references().nonEmpty()
+                        && !expression.containsPattern(TreePattern.PLAN_EXPRESSION()),
+                known.reason());
+        unknown = known.reason();
+        Expression overParts = known.cut(expression);
+        Map<ExprId, Attribute> asKeys = new HashMap<>();
+        for (NamedExpression part : known.parts()) {
+            Expression value = Trees.unaliased((Expression) part);
+            // Grouping would make one of the two zeros, or of two maps.
+            Declined.unless(Ordering.hashesAlike(value.dataType()), known.reason());
+            asKeys.put(part.exprId(), wholeKey(value));
+        }
+        return Catalyst.replace(
+                overParts,
+                part -> part instanceof Attribute column
+                        ? Optional.ofNullable(asKeys.get(column.exprId()))
+                        : Optional.empty());
+    }
+
+    /** Why Spark must compute some of the keys, if it must. */
+    Optional<String> unknownKey() {
+        return Optional.ofNullable(unknown);
+    }
+
+    int keyCount() {
+        return keys.size() + verbatimKeys.size();
+    }
+
+    /** The same for Spark to do. */
+    LogicalPlan over(LogicalPlan input) {
+        List<Alias> allKeys = Stream.concat(keys.values().stream(), verbatimKeys.values().stream())
+                .toList();
+        Stream<NamedExpression> calls = states.values().stream()
+                .map(state -> Catalyst.rewrite(
+                        state, function -> Optional.of(((AggregateFunction) function).toAggregateExpression())));
+        return PlanNodes.aggregate(
+                allKeys.stream().map(Alias::child).toList(),
+                Stream.concat(allKeys.stream(), calls).toList(),
+                input);
+    }
+
+    private Attribute wholeKey(Expression expression) {
         return keys.computeIfAbsent(expression.canonicalized(), same -> Catalyst.alias(expression, "key"))
                 .toAttribute();
     }
 
     /** A key that keeps the two zeros apart. */
-    Attribute verbatimKey(Expression expression) {
+    Expression verbatimKey(Expression expression) {
         return StoredTypes.isFloating(expression.dataType())
                 ? verbatimKeys
                         .computeIfAbsent(expression.canonicalized(), same -> Catalyst.alias(expression, "value"))
@@ -43,7 +110,9 @@ final class Aggregation {
 
     /** Has the engine group its input by the keys and compute the states. */
     Pipeline over(Pipeline input) {
-        boolean breaksTies = states.values().stream().anyMatch(state -> state.child() instanceof MaxMinBy);
+        boolean breaksTies = states.values().stream()
+                .anyMatch(state -> state.child() instanceof MaxMinBy
+                        || AggregateStates.keepsRows((AggregateFunction) state.child()));
         Pipeline open = (breaksTies ? input.choosingArbitrarily() : input).opened();
         List<Alias> allKeys = Stream.concat(keys.values().stream(), verbatimKeys.values().stream())
                 .toList();
@@ -54,7 +123,7 @@ final class Aggregation {
                 .toList();
         Stream<Value> computed = states.values().stream().map(state -> engine.state((AggregateFunction) state.child()));
         boolean rounds =
-                states.values().stream().anyMatch(state -> engine.dependsOnOrder((AggregateFunction) state.child()));
+                states.values().stream().anyMatch(state -> engine.roundsByOrder((AggregateFunction) state.child()));
         Query query = open.query()
                 .groupBy(grouping.stream().map(Value::expr).distinct().toList());
         Size groups = open.size()

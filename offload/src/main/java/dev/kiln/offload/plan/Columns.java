@@ -2,8 +2,7 @@ package dev.kiln.offload.plan;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.kiln.bridge.scan.MergeTreeScan;
-import dev.kiln.bridge.scan.PartColumn;
+import dev.kiln.bridge.scan.EngineInput;
 import dev.kiln.engine.sql.Relation;
 import dev.kiln.offload.expression.Value;
 import dev.kiln.offload.placement.Origin;
@@ -12,8 +11,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
@@ -27,14 +26,13 @@ import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 record Columns(List<Attribute> output, Map<ExprId, Value> values, Map<ExprId, Origin> origins) {
     static final Columns NONE = new Columns(List.of(), Map.of(), Map.of());
 
-    static Columns ofScan(int input, MergeTreeScan scan, List<Attribute> output) {
+    static Columns ofScan(int input, EngineInput scan, List<Attribute> output) {
         Map<ExprId, Value> values = new HashMap<>();
         Map<ExprId, Origin> origins = new HashMap<>();
-        Function<String, Optional<TableColumn>> stored =
-                scan.table().definition().columnLookup();
+        Map<String, TableColumn> stored =
+                scan.columns().stream().collect(Collectors.toMap(TableColumn::name, column -> column));
         for (Attribute attribute : output) {
-            TableColumn column = stored.apply(attribute.name())
-                    .orElseGet(() -> PartColumn.of(scan.table().definition()).asColumn());
+            TableColumn column = requireNonNull(stored.get(attribute.name()));
             values.put(attribute.exprId(), Value.of(column, scan.parts()));
             origins.put(attribute.exprId(), new Origin(input, column));
         }

@@ -7,6 +7,8 @@ import dev.kiln.engine.sql.JoinKind;
 import dev.kiln.engine.sql.Literals;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.engine.sql.Relation;
+import dev.kiln.offload.expression.Doubts;
+import dev.kiln.offload.expression.NestedValues;
 import dev.kiln.offload.expression.Translator;
 import dev.kiln.offload.placement.JoinShape;
 import dev.kiln.offload.placement.Placement;
@@ -76,8 +78,8 @@ final class EngineJoin {
 
         Translator translator =
                 new Translator(first.columns().plus(second.columns()).values());
-        List<Expr> tests =
-                others.stream().map(test -> translator.translate(test).expr()).toList();
+        List<Expr> tests = Doubts.inTurn(
+                others.stream().map(test -> translator.translate(test).expr()).toList(), test -> test);
         List<Expr> on = new ArrayList<>();
         for (int key = 0; key < first.keys().size(); key++) {
             on.add(first.keys()

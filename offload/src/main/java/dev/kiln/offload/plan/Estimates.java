@@ -173,8 +173,7 @@ record Estimates(Pipeline pipeline) {
 
     private double tableRows(Expression column) {
         return originOf(column)
-                .map(origin -> (double) Part.totalRows(
-                        pipeline.placement().scanOf(origin).table().snapshot().parts()))
+                .map(origin -> (double) pipeline.placement().scanOf(origin).sourceRows())
                 .orElse(pipeline.size().likely());
     }
 

@@ -1,9 +1,11 @@
 package dev.kiln.offload.plan;
 
 import dev.kiln.compat.Catalyst;
+import dev.kiln.compat.Trees;
 import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Literals;
 import dev.kiln.offload.expression.Declined;
+import dev.kiln.offload.expression.Doubts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -23,9 +25,10 @@ final class FilterRule implements OperatorRule {
 
     @Override
     public Step apply(LogicalPlan operator, Pipeline input) {
-        Declined.unless(!input.isOrdered(), "it must keep its input's order");
+        Declined.unless(!input.isOrdered() || input.placement().feedsJoin(), "it must keep its input's order");
         Pipeline open = input.opened();
         List<Expr> taken = new ArrayList<>();
+        List<Expression> done = new ArrayList<>();
         List<Expression> left = new ArrayList<>();
         String reason = null;
         List<Expression> conjuncts = Catalyst.operands(((Filter) operator).condition(), And.class).stream()
@@ -33,22 +36,31 @@ final class FilterRule implements OperatorRule {
                 .toList();
         for (Expression conjunct : conjuncts) {
             try {
-                taken.add(open.translator().translate(conjunct).expr());
+                Expr test = open.translator().translate(conjunct).expr();
+                // Spark would not evaluate it for the rows that an earlier conjunct drops.
+                if (left.isEmpty() || !Doubts.mayRaise(test)) {
+                    taken.add(test);
+                    done.add(conjunct);
+                } else {
+                    left.add(conjunct);
+                }
             } catch (Declined declined) {
                 left.add(conjunct);
                 reason = "Filter stays in Spark: " + declined.reason();
             }
         }
         taken.removeIf(Literals.TRUE::equals);
-        Declined.unless(Expr.and(taken).size() <= MAX_NODES, "its condition is too large");
+        List<Expr> inTurn = Doubts.inTurn(taken, term -> term);
+        Declined.unless(Expr.and(inTurn).size() <= MAX_NODES, "its condition is too large");
         Size size = open.size().likely(open.size().likely() * new Estimates(open).selectivity(conjuncts));
         List<Expr> hints = ScanFilter.of(operator, open).map(ScanFilter::hints).orElse(List.of());
-        Pipeline filtered = open.with(open.query().where(taken).where(hints), Pipeline.Stage.ROWS, size);
+        Pipeline filtered = open.with(open.query().where(inTurn).where(hints), Pipeline.Stage.ROWS, size);
         return left.isEmpty()
                 ? Step.complete(filtered)
-                : new Step(
+                : Step.partial(
                         filtered,
-                        leaf -> new Filter(left.stream().reduce(And::new).orElseThrow(), leaf),
+                        below -> Trees.filter(Trees.and(done), below),
+                        leaf -> new Filter(Trees.and(left), leaf),
                         reason);
     }
 }

@@ -1,6 +1,8 @@
 package dev.kiln.offload.plan;
 
 import dev.kiln.engine.sql.Expr;
+import dev.kiln.offload.expression.Declined;
+import dev.kiln.offload.expression.Ordering;
 import dev.kiln.offload.expression.Translator;
 import dev.kiln.offload.expression.Value;
 import dev.kiln.table.types.StoredTypes;
@@ -38,8 +40,13 @@ record JoinKey(Expression left, Expression right, boolean nullsMatch) {
     static Value hashable(Expression side, Translator translator) {
         Value key = translator
                 .translate(NormalizeFloatingNumbers$.MODULE$.normalize(side))
-                .scalar()
                 .canonical();
+        if (StoredTypes.isNested(key.type())) {
+            Declined.unless(
+                    Ordering.hashesAlike(key.type()) && !key.nullable(),
+                    "it joins on a nested value that may be NULL or floating point");
+            return key.withExpr(Ordering.keyOfPresent(key));
+        }
         return StoredTypes.isFloating(key.type())
                 ? Value.of(
                         Expr.call("reinterpretAsInt64", Expr.call("toFloat64", key.expr())),

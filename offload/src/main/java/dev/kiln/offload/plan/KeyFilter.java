@@ -1,6 +1,6 @@
 package dev.kiln.offload.plan;
 
-import dev.kiln.bridge.scan.MergeTreeScan;
+import dev.kiln.bridge.scan.EngineInput;
 import dev.kiln.compat.Catalyst;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.engine.sql.Expr;
@@ -109,7 +109,7 @@ record KeyFilter(Origin column, Expression source) {
         }
 
         /** The conjuncts for the scan's rows, with their hints. */
-        List<Expr> forRows(MergeTreeScan scan) {
+        List<Expr> forRows(EngineInput scan) {
             if (values.isEmpty()) {
                 return List.of(Literals.FALSE);
             }

@@ -1,7 +1,8 @@
 package dev.kiln.offload.plan;
 
+import dev.kiln.bridge.scan.EngineInput;
 import dev.kiln.bridge.scan.Fragment;
-import dev.kiln.bridge.scan.MergeTreeScan;
+import dev.kiln.bridge.scan.InputTable;
 import dev.kiln.bridge.scan.TaskInput;
 import dev.kiln.bridge.vector.ResultColumn;
 import dev.kiln.compat.Catalyst;
@@ -39,16 +40,17 @@ record Launch(
         List<KeyFilter> keyFilters,
         List<ScanFilter> scanFilters) {
 
-    static Launch of(Pipeline pipeline, LogicalPlan operator, Planner planner) {
+    static Launch of(Share share) {
+        Pipeline pipeline = share.pipeline();
         Placement placement = pipeline.placement();
         Division division = Modes.divide(placement, pipeline.size().likely());
         List<TaskInput> tasks = division.tasks(placement);
         Query query = NullChecks.removeFrom(pipeline.toQuery(), placement);
-        Map<Integer, Fragment.InputTable> tables = new HashMap<>();
+        Map<Integer, InputTable> tables = new HashMap<>();
         placement.inputs().forEach((number, scan) -> tables.put(number, scan.inputTable()));
         boolean isLookup = tables.size() == 1
                 && query.groupBy().isEmpty()
-                && placement.inputs().values().stream().allMatch(MergeTreeScan::picksKeys);
+                && placement.inputs().values().stream().allMatch(EngineInput::picksKeys);
         Fragment fragment = new Fragment(
                 tables,
                 query,
@@ -64,9 +66,9 @@ record Launch(
                 placement,
                 tasks.size() == 1 ? Division.ONE_TASK : division,
                 tasks,
-                parametersOf(query, operator),
-                planner.keyFilters(),
-                planner.scanFilters());
+                parametersOf(query, share.equivalent()),
+                share.keyFilters(),
+                share.scanFilters());
     }
 
     /** What Spark must plan and run first: the parameters, and then the key filters. */
@@ -115,7 +117,8 @@ record Launch(
                         .stream().map(task -> task.where(conditions)).toList();
     }
 
-    private Map<Expr, Literal> results(List<Expression> executed) {
+    /** The value of each parameter. */
+    Map<Expr, Literal> results(List<Expression> executed) {
         Map<Expr, Literal> results = new HashMap<>();
         for (int index = 0; index < parameters.size(); index++) {
             Expression result = executed.get(index);

@@ -2,7 +2,7 @@ package dev.kiln.offload.plan;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.kiln.bridge.scan.MergeTreeScan;
+import dev.kiln.bridge.scan.EngineInput;
 import dev.kiln.compat.PlanNodes;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.engine.sql.Query;
@@ -12,6 +12,7 @@ import dev.kiln.offload.expression.Declined;
 import dev.kiln.offload.placement.Threads;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.LocalLimit;
@@ -40,6 +41,10 @@ final class LimitRule implements OperatorRule {
             return Optional.of(new Shape(rows, project, sort, sort == null ? below : sort.child()));
         }
 
+        Shape unprojected() {
+            return new Shape(rows, null, sort, input);
+        }
+
         LogicalPlan over(LogicalPlan leaf) {
             LogicalPlan sorted = sort == null ? leaf : PlanNodes.sort(sort.order(), leaf);
             Literal limit = new Literal(rows, DataTypes.IntegerType);
@@ -62,21 +67,23 @@ final class LimitRule implements OperatorRule {
             limited =
                     shape.sort() == null ? first(shape.rows(), input) : top(shape.rows(), shape.sort(), input.opened());
         } catch (Declined declined) {
-            return new Step(input, shape::over, "Sort stays in Spark: " + declined.reason());
+            return Step.partial(
+                    input, UnaryOperator.identity(), shape::over, "Sort stays in Spark: " + declined.reason());
         }
         Pipeline whole = limited.together(List.of()).orElse(null);
         if (whole == null) {
-            return new Step(limited, shape::over, null);
+            return Step.partial(limited, shape.unprojected()::over, shape::over, null);
         }
         return shape.project() == null
                 ? Step.complete(whole)
-                : ProjectRule.project(ScalaInterop.list(shape.project().projectList()), whole);
+                : ProjectRule.project(ScalaInterop.list(shape.project().projectList()), whole)
+                        .after(shape.unprojected()::over);
     }
 
     private static Pipeline first(int rows, Pipeline input) {
         Pipeline open = input.stage() == Pipeline.Stage.LIMITED ? input : input.opened();
         if (open.query().from() instanceof Relation.Input table && open.query().equals(Query.from(table))) {
-            MergeTreeScan scan = requireNonNull(open.placement().inputs().get(table.number()));
+            EngineInput scan = requireNonNull(open.placement().inputs().get(table.number()));
             open = open.placed(open.placement().reading(table.number(), scan.coveringRows(rows)));
         }
         return limit(rows, open, open.query());

@@ -1,12 +1,19 @@
 package dev.kiln.offload.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.kiln.bridge.scan.ScanMetrics;
 import dev.kiln.bridge.scan.TaskInput;
 import dev.kiln.compat.LeafExec;
 import dev.kiln.compat.PlanNodes;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.compat.Trees;
+import dev.kiln.offload.fallback.CheckedRun;
+import dev.kiln.offload.fallback.EngineJob;
+import dev.kiln.offload.fallback.SparkWork;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -32,7 +39,10 @@ public final class MergeTreeExec extends LeafExec {
     /** Those of the work. Spark finds them here, plans them, and runs them before this node. */
     private final Seq<Expression> subqueryResults;
 
-    private @Nullable Map<String, SQLMetric> metrics;
+    /** Not guarded by this node's lock, which Spark holds while it waits for subqueries that ask for the metrics. */
+    private final AtomicReference<@Nullable Map<String, SQLMetric>> metrics = new AtomicReference<>();
+
+    private transient volatile @Nullable String fallback;
 
     public MergeTreeExec(
             scala.collection.Seq<Attribute> output, EngineWork work, scala.collection.Seq<Expression> subqueryResults) {
@@ -66,19 +76,38 @@ public final class MergeTreeExec extends LeafExec {
 
     @Override
     public InternalRow[] executeCollect() {
-        return work.isBrief() ? CollectRows.fromOnlyTask(execute()) : super.executeCollect();
+        if (!work.isBrief()) {
+            return super.executeCollect();
+        }
+        return work.mayStop() ? executeQuery(() -> checked().collect()) : CollectRows.fromOnlyTask(execute());
     }
 
     @Override
-    public synchronized Map<String, SQLMetric> metrics() {
-        if (metrics == null) {
-            metrics = ScalaInterop.map(java.util.Map.of(
-                    ScanMetrics.ROWS_READ,
-                    SQLMetrics.createMetric(sparkContext(), new ScanMetrics.RowsRead().description()),
-                    ScanMetrics.BYTES_READ,
-                    SQLMetrics.createSizeMetric(sparkContext(), new ScanMetrics.BytesRead().description(), 0)));
+    public Map<String, SQLMetric> metrics() {
+        return requireNonNull(metrics.updateAndGet(known -> known == null ? newMetrics() : known));
+    }
+
+    private Map<String, SQLMetric> newMetrics() {
+        return ScalaInterop.map(java.util.Map.of(
+                ScanMetrics.ROWS_READ,
+                SQLMetrics.createMetric(sparkContext(), new ScanMetrics.RowsRead().description()),
+                ScanMetrics.BYTES_READ,
+                SQLMetrics.createSizeMetric(sparkContext(), new ScanMetrics.BytesRead().description(), 0),
+                CheckedRun.FALLBACKS,
+                SQLMetrics.createMetric(sparkContext(), "times that Spark did the engine's work"),
+                CheckedRun.ODD_VALUES,
+                SQLMetrics.createMetric(sparkContext(), "odd values that Spark read for the engine")));
+    }
+
+    /** Spark 3.5 locks this node while it waits for the subqueries, which print the plan, and so need these lazy values. */
+    @Override
+    public void doPrepare() {
+        if (subqueryResults.nonEmpty()) {
+            subqueries();
+            missingInput();
+            schema();
+            treePatternBits();
         }
-        return metrics;
     }
 
     @Override
@@ -93,7 +122,29 @@ public final class MergeTreeExec extends LeafExec {
         return (RDD<ColumnarBatch>) (RDD<?>) read(true);
     }
 
+    /** Why Spark did this node's work the last time that it ran, if it did. */
+    public Optional<String> fallback() {
+        return Optional.ofNullable(fallback);
+    }
+
+    private CheckedRun checked() {
+        List<Expression> executed = ScalaInterop.list(subqueryResults);
+        fallback = null;
+        EngineJob job = new EngineJob(
+                sparkContext(),
+                work.launch().fragment(executed),
+                TaskInput.nearTheirParts(work.launch().tasks(executed)),
+                metrics());
+        return new CheckedRun(job, work.tableIds(), reason -> {
+            fallback = reason;
+            return new SparkWork(session(), work.forSpark(executed), work.tasks() == 1);
+        });
+    }
+
     private RDD<InternalRow> read(boolean columnar) {
+        if (work.mayStop()) {
+            return checked().rows(columnar);
+        }
         List<Expression> executed = ScalaInterop.list(subqueryResults);
         return PlanNodes.readInTasks(
                 sparkContext(),
@@ -110,7 +161,8 @@ public final class MergeTreeExec extends LeafExec {
 
     @Override
     public String simpleString(int maxFields) {
-        return nodeName() + " " + output.mkString("[", ", ", "] ") + work;
+        return nodeName() + " " + output.mkString("[", ", ", "] ") + work
+                + fallback().map(reason -> " -- Spark did this work: " + reason).orElse("");
     }
 
     @Override

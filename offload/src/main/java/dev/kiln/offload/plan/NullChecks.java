@@ -2,7 +2,7 @@ package dev.kiln.offload.plan;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.kiln.bridge.scan.MergeTreeScan;
+import dev.kiln.bridge.scan.EngineInput;
 import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.engine.sql.Relation;
@@ -26,7 +26,7 @@ final class NullChecks {
     }
 
     /** A condition that is also a hint, like a sort, must name the bare column for the index to serve it. */
-    private static Query removeFromScan(Query query, MergeTreeScan scan) {
+    private static Query removeFromScan(Query query, EngineInput scan) {
         Map<Expr, Expr> plain = new HashMap<>();
         for (TableColumn column : scan.columns()) {
             if (column.nullable()

@@ -3,14 +3,14 @@ package dev.kiln.offload.plan;
 import dev.kiln.compat.Catalyst;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.offload.expression.Declined;
+import dev.kiln.offload.fallback.OptimizedPlan;
 import dev.kiln.table.runtime.QueryTimeouts;
 import dev.kiln.table.setting.KilnSettings;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
-import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
@@ -28,7 +28,7 @@ import scala.collection.immutable.Seq;
  * only on the optimized plan, the versions pinned in it and the session's settings.
  */
 public final class OffloadStrategy extends SparkStrategy {
-    /** Why the join or union above a node stays in Spark. It is on the node because Spark plans that by itself, later. */
+    /** Why the operator above a node stays in Spark. It is on the node because Spark plans that by itself, later. */
     private static final TreeNodeTag<String> REASON = new TreeNodeTag<>("kiln.reason");
 
     @Override
@@ -36,25 +36,21 @@ public final class OffloadStrategy extends SparkStrategy {
         if (plan instanceof EngineResult result) {
             return ScalaInterop.seq(List.of(result.exec()));
         }
-        if (plan instanceof ReturnAnswer) {
-            QueryTimeouts.watch();
+        if (plan instanceof OptimizedPlan optimized) {
+            return ScalaInterop.seq(List.of(planLater(optimized.plan())));
         }
         // Spark plans a limit at the root together with this marker, so the limit would never come here alone.
-        boolean atRoot = plan instanceof ReturnAnswer answer && answer.child() instanceof GlobalLimit;
-        LogicalPlan operator = atRoot ? plan.children().head() : plan;
-        return ScalaInterop.seq(offload(operator, atRoot).stream().toList());
-    }
-
-    /** Whether the plan reads a Kiln table, and beside those only constants. */
-    private static boolean readsOnlyKiln(LogicalPlan plan) {
-        Seq<LogicalPlan> leaves = ScalaInterop.seq(plan.collectLeaves());
-        return leaves.exists(leaf -> Planner.scanOf(leaf).isPresent())
-                && leaves.forall(leaf -> Planner.scanOf(leaf).isPresent() || ConstantRows.fit(leaf));
+        boolean atRoot = plan instanceof ReturnAnswer;
+        if (atRoot) {
+            QueryTimeouts.watch();
+        }
+        return ScalaInterop.seq(
+                offload(atRoot ? plan.children().head() : plan, atRoot).stream().toList());
     }
 
     private Optional<SparkPlan> offload(LogicalPlan operator, boolean atRoot) {
         boolean combines = operator instanceof Join || operator instanceof Union;
-        if (!(combines ? operator.children().exists(OffloadStrategy::readsOnlyKiln) : readsOnlyKiln(operator))) {
+        if (!(combines ? operator.children().exists(Inputs::fit) : Inputs.fit(operator))) {
             return Optional.empty();
         }
         KilnSettings.QUERY_TIMEOUT.requireValid();
@@ -62,16 +58,27 @@ public final class OffloadStrategy extends SparkStrategy {
         if (!KilnSettings.OFFLOAD_ENABLED.get() && !KeyFilter.isAskedFor(operator)) {
             return UnusedColumns.dropFrom(operator).map(this::planLater);
         }
-        Planner planner = new Planner();
+        Optional<Share> share;
         try {
-            return planner.plan(operator)
-                    .map(step -> physical(step, operator, planner, atRoot))
-                    .or(() -> overLaterPlan(operator));
+            share = new Planner(true)
+                    .plan(operator)
+                    .flatMap(found ->
+                            found.isTooLargeToCheck() ? new Planner(false).plan(operator) : Optional.of(found));
         } catch (Declined declined) {
             ScalaInterop.list(operator.children())
                     .forEach(child -> child.setTagValue(REASON, Step.reason(operator, declined)));
-            return Optional.empty();
+            share = Optional.empty();
         }
+        if (share.isEmpty() && (operator instanceof Join || operator instanceof Aggregate)) {
+            share = new Planner(true).planPostponing(operator);
+        }
+        // Spark's joins compute such a column only for the rows that match, and so may never meet its error.
+        boolean isDeferred =
+                operator instanceof Project && operator.getTagValue(REASON).isDefined();
+        return share.filter(Share::isWorthwhile)
+                .filter(found -> !(isDeferred && found.hasRaisingColumn()))
+                .map(found -> physical(found, operator, atRoot))
+                .or(() -> overLaterPlan(operator));
     }
 
     /** Spark would plan projections and filters together with the scan under them, offloading nothing. */
@@ -84,17 +91,18 @@ public final class OffloadStrategy extends SparkStrategy {
                 : Optional.empty();
     }
 
-    private static SparkPlan physical(Step step, LogicalPlan operator, Planner planner, boolean atRoot) {
-        Pipeline pipeline = step.pipeline();
-        String reason = Optional.ofNullable(step.reason())
+    private static SparkPlan physical(Share share, LogicalPlan operator, boolean atRoot) {
+        Step.Rest left = share.rest();
+        String reason = Optional.ofNullable(left)
+                .map(Step.Rest::reason)
                 .or(() -> ScalaInterop.optional(operator.getTagValue(REASON)))
                 .orElse(null);
-        EngineWork work = EngineWork.of(pipeline, operator, planner, reason);
-        UnaryOperator<LogicalPlan> remainder = step.remainder();
-        if (remainder == null) {
+        EngineWork work = EngineWork.of(share, reason, atRoot && left == null);
+        if (left == null) {
             return MergeTreeExec.of(ScalaInterop.seq(operator.output()), work);
         }
-        LogicalPlan rest = remainder.apply(new EngineResult(ScalaInterop.seq(pipeline.output()), work));
+        LogicalPlan rest = left.remainder()
+                .apply(new EngineResult(ScalaInterop.seq(share.pipeline().output()), work));
         SparkPlan planned = SparkSession.active()
                 .sessionState()
                 .planner()

@@ -6,6 +6,7 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Expand;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.Generate;
 import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -28,8 +29,12 @@ public final class Operators {
                     new ProjectRule(),
                     Project.class,
                     "`SELECT`",
-                    "Arrays, maps and structs can be selected and tested for NULL. Not from a scan of a user-defined type"),
-            new Entry<>(new AggregateRule(), Aggregate.class, "`GROUP BY`, `DISTINCT`", "Scalar keys"),
+                    "Spark computes the functions that have no translation. Not from a scan of a user-defined type"),
+            new Entry<>(
+                    new AggregateRule(),
+                    Aggregate.class,
+                    "`GROUP BY`, `DISTINCT`, `window`, `session_window`",
+                    "`session_window` when the rows of each key are within one task"),
             new Entry<>(
                     new ExpandRule(),
                     Expand.class,
@@ -37,6 +42,11 @@ public final class Operators {
                     "Up to " + ExpandRule.MAX_COPIES + " sets"),
             new Entry<>(
                     new WindowRule(), Window.class, "`OVER`", "When each partition of the window is within one task"),
+            new Entry<>(
+                    new GenerateRule(),
+                    Generate.class,
+                    "`LATERAL VIEW`, `explode`, `posexplode`, `inline`, `stack` and their outer forms",
+                    ""),
             new Entry<>(new SortRule(), Sort.class, "`ORDER BY`", "When one task makes the result"),
             new Entry<>(
                     new LimitRule(), GlobalLimit.class, "`LIMIT`, `ORDER BY ... LIMIT`", "Spark applies an `OFFSET`"));

@@ -1,6 +1,6 @@
 package dev.kiln.offload.plan;
 
-import dev.kiln.bridge.scan.MergeTreeScan;
+import dev.kiln.bridge.scan.EngineInput;
 import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Literals;
 import dev.kiln.engine.sql.Query;
@@ -39,7 +39,7 @@ record Pipeline(Query query, Stage stage, Columns columns, Size size, Placement 
         LIMITED
     }
 
-    static Pipeline of(int input, MergeTreeScan scan, List<Attribute> output) {
+    static Pipeline of(int input, EngineInput scan, List<Attribute> output) {
         return new Pipeline(
                 Query.from(scan.input(input)),
                 Stage.ROWS,

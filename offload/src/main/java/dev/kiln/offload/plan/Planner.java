@@ -1,53 +1,105 @@
 package dev.kiln.offload.plan;
 
-import dev.kiln.bridge.scan.MergeTreeScan;
+import dev.kiln.compat.Catalyst;
+import dev.kiln.compat.PlanNodes;
 import dev.kiln.compat.ScalaInterop;
+import dev.kiln.compat.Trees;
+import dev.kiln.engine.sql.Expr;
 import dev.kiln.offload.expression.Declined;
+import dev.kiln.offload.expression.Doubts;
 import dev.kiln.offload.placement.Modes;
 import dev.kiln.offload.placement.Placement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.connector.read.Scan;
-import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 
 /** Builds the engine's share of one subtree, from its leaves upwards. */
 final class Planner {
 
+    /** How many times more rows a postponed function may be computed for. */
+    private static final int MAX_GROWTH = 2;
+
     private final List<KeyFilter> keyFilters = new ArrayList<>();
     private final List<ScanFilter> scanFilters = new ArrayList<>();
+    private final boolean mayCheck;
     private int inputs;
 
-    static Optional<MergeTreeScan> scanOf(LogicalPlan leaf) {
-        return leaf instanceof DataSourceV2ScanRelation relation
-                        && relation.scan() instanceof MergeTreeScan scan
-                        && scan.columnarSupportMode() == Scan.ColumnarSupportMode.SUPPORTED
-                ? Optional.of(scan)
-                : Optional.empty();
+    /** @param mayCheck whether the engine may check rows as it runs, for which its result must be held until the end */
+    Planner(boolean mayCheck) {
+        this.mayCheck = mayCheck;
     }
 
     /**
      * What the engine takes of an operator; nothing unless it takes all of the operator's inputs.
      *
-     * @throws Declined if the operator has several inputs, and only Spark can combine them
+     * @throws Declined if the operator has several inputs or no rule, and so only Spark can run it
      */
-    Optional<Step> plan(LogicalPlan operator) {
-        return step(operator, false, true);
+    Optional<Share> plan(LogicalPlan operator) {
+        return step(operator, false, true).map(step -> shareOf(step, operator, inputOf(operator)));
     }
 
-    /** Those that were met on the way. */
-    List<KeyFilter> keyFilters() {
-        return List.copyOf(keyFilters);
+    /** The same for a join or an aggregate, with the functions below it that have no translation {@link Postponed}. */
+    Optional<Share> planPostponing(LogicalPlan operator) {
+        Postponed postponed = Postponed.from(operator instanceof Aggregate aggregate ? aggregate.child() : operator);
+        if (postponed.reason() == null
+                || (operator instanceof Aggregate aggregate && SessionWindows.areIn(aggregate))) {
+            return Optional.empty();
+        }
+        try {
+            return whole(postponed.core(), false)
+                    .map(rows -> operator instanceof Aggregate aggregate
+                            ? AggregateRule.apply(
+                                    PlanNodes.aggregate(
+                                            ScalaInterop.list(aggregate.groupingExpressions()).stream()
+                                                    .map(postponed::overCore)
+                                                    .toList(),
+                                            ScalaInterop.list(aggregate.aggregateExpressions()).stream()
+                                                    .map(result -> Catalyst.rewrite(
+                                                            result, whole -> Optional.of(postponed.overCore(whole))))
+                                                    .toList(),
+                                            postponed.core()),
+                                    rows,
+                                    postponed.conditions())
+                            : Step.partial(
+                                    rows,
+                                    UnaryOperator.identity(),
+                                    leaf -> postponed.finish(Trees.output(operator), leaf),
+                                    "Project stays in Spark: " + postponed.reason()))
+                    .filter(step ->
+                            !step.isComplete() && step.pipeline().size().likely() <= MAX_GROWTH * postponed.rows())
+                    // Spark would have dropped some rows before they could raise an error.
+                    .filter(step -> postponed.conditions().isEmpty()
+                            || !step.pipeline().toQuery().contains(Doubts::isRaisingCheck))
+                    .map(step -> shareOf(step, operator, postponed.core()));
+        } catch (Declined declined) {
+            return Optional.empty();
+        }
     }
 
-    List<ScanFilter> scanFilters() {
-        return List.copyOf(scanFilters);
+    private Share shareOf(Step step, LogicalPlan operator, LogicalPlan input) {
+        Step.Rest rest = step.rest();
+        return new Share(
+                step.pipeline(),
+                rest == null ? operator : rest.share().apply(input),
+                rest,
+                List.copyOf(keyFilters),
+                List.copyOf(scanFilters));
+    }
+
+    private static LogicalPlan inputOf(LogicalPlan operator) {
+        return Operators.RULES.stream()
+                .flatMap(rule -> rule.inputOf(operator).stream())
+                .findFirst()
+                .orElse(operator);
     }
 
     private Optional<Step> step(LogicalPlan subtree, boolean feedsJoin, boolean atTop) {
-        LogicalPlan operator = UnusedColumns.dropFrom(subtree).orElse(subtree);
+        LogicalPlan operator =
+                UnusedColumns.dropFrom(subtree).or(() -> Inputs.listed(subtree)).orElse(subtree);
         if (operator.children().isEmpty()) {
             return leaf(operator)
                     .map(rows -> Step.complete(rows.placed(rows.placement().feedingJoin(feedsJoin))));
@@ -59,10 +111,12 @@ final class Planner {
             }
         }
         try {
-            return Operators.COMBINING_RULES.stream()
-                    .flatMap(rule -> rule.match(operator).stream())
-                    .findFirst()
-                    .map(combination -> combine(combination, feedsJoin));
+            return Optional.of(combine(
+                    Operators.COMBINING_RULES.stream()
+                            .flatMap(rule -> rule.match(operator).stream())
+                            .findFirst()
+                            .orElseThrow(() -> new Declined("it has no translation")),
+                    feedsJoin));
         } catch (Declined declined) {
             if (atTop) {
                 throw declined;
@@ -78,16 +132,20 @@ final class Planner {
     private Optional<Pipeline> leaf(LogicalPlan leaf) {
         return ConstantRows.fit(leaf)
                 ? Optional.of(ConstantRows.of((LocalRelation) leaf))
-                : scanOf(leaf).map(scan -> Pipeline.of(inputs++, scan, ScalaInterop.list(leaf.output())));
+                : Inputs.of(leaf).map(scan -> Pipeline.of(inputs++, scan, ScalaInterop.list(leaf.output())));
     }
 
     private Step apply(OperatorRule rule, LogicalPlan operator, Pipeline input) {
         keyFilters.addAll(KeyFilter.in(operator, input));
         ScanFilter.of(operator, input).ifPresent(scanFilters::add);
         try {
-            return rule.apply(operator, input);
+            Step step = rule.apply(operator, input);
+            Declined.unless(
+                    mayCheck || !step.pipeline().toQuery().contains(Expr.Check.class::isInstance),
+                    "its result is too large to hold while its rows are checked");
+            return step;
         } catch (Declined declined) {
-            return Step.leaving(operator, input, Step.reason(operator, declined));
+            return Step.leaving(operator, input, declined);
         }
     }
 

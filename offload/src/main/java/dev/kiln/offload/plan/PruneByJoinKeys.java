@@ -1,9 +1,11 @@
 package dev.kiln.offload.plan;
 
 import dev.kiln.bridge.ClickHouseTableV2;
+import dev.kiln.bridge.scan.MergeTreeScan;
 import dev.kiln.compat.Catalyst;
 import dev.kiln.compat.ExpressionNodes;
 import dev.kiln.compat.ScalaInterop;
+import dev.kiln.offload.parquet.PlainFilesInput;
 import dev.kiln.table.setting.KilnSettings;
 import dev.kiln.table.types.StoredTypes;
 import java.util.List;
@@ -29,13 +31,14 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.UserDefinedType;
 import scala.collection.Seq;
 
 /**
  * Where a Kiln table is joined with rows from elsewhere, asks for a {@link KeyFilter} on it. Spark answers from the
- * join's broadcast if there is one, and otherwise drops the request, so nothing is computed twice.
+ * join's broadcast if there is one, and otherwise drops the request, so that only small files are ever read twice.
  */
 public final class PruneByJoinKeys extends Rule<LogicalPlan> {
     private final SparkSession session;
@@ -89,7 +92,9 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
                         pruned);
             } else if (isScanFromElsewhere(other)) {
                 pruned = new Filter(
-                        ExpressionNodes.amongBroadcastKeys(key, withScanChosen(other), otherKeys, index), pruned);
+                        ExpressionNodes.amongBroadcastKeys(
+                                key, withScanChosen(other), otherKeys, index, !isSmallInFiles(other)),
+                        pruned);
             }
         }
         return pruned;
@@ -121,13 +126,20 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
                                 || node.children().isEmpty()));
     }
 
+    /** The engine does a join with such files itself, so that there is no broadcast. */
+    private boolean isSmallInFiles(LogicalPlan plan) {
+        return plan.collectLeaves()
+                .forall(leaf -> PlainFilesInput.fits(leaf)
+                        && ((LogicalRelation) leaf).relation().sizeInBytes() <= conf().autoBroadcastJoinThreshold());
+    }
+
     private static boolean isStoredInKiln(Expression column, LogicalPlan side) {
         return side.exists(node -> isKiln(node) && node.outputSet().contains((Attribute) column));
     }
 
     /** Spark has not made scans yet, except in subqueries. One of a user-defined type would not be offloaded. */
     private static boolean isKiln(LogicalPlan node) {
-        return Planner.scanOf(node).isPresent()
+        return Inputs.of(node).filter(MergeTreeScan.class::isInstance).isPresent()
                 || (node instanceof DataSourceV2Relation relation
                         && relation.table() instanceof ClickHouseTableV2 table
                         && !table.pinned().definition().format().isParquet()

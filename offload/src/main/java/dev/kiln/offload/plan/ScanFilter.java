@@ -2,7 +2,7 @@ package dev.kiln.offload.plan;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.kiln.bridge.scan.MergeTreeScan;
+import dev.kiln.bridge.scan.EngineInput;
 import dev.kiln.compat.Catalyst;
 import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Relation;
@@ -22,7 +22,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 
 /** A filter that stands directly on a scan, and so gives it hints, whether the engine or Spark applies it. */
-record ScanFilter(int input, MergeTreeScan scan, Columns columns, List<Expression> conjuncts) {
+record ScanFilter(int input, EngineInput scan, Columns columns, List<Expression> conjuncts) {
     static Optional<ScanFilter> of(LogicalPlan operator, Pipeline below) {
         if (!(operator instanceof Filter filter
                 && below.query().from() instanceof Relation.Input table

@@ -24,12 +24,10 @@ final class SortRule implements OperatorRule {
                 input.placement().isWhole()
                         || !Modes.areTooManyForOneTask(input.size().likely()),
                 "its many rows are better spread over tasks");
-        Optional<Pipeline> whole =
-                input.withThreads(Threads.USEFUL).together(List.of()).map(Pipeline::opened);
-        if (whole.isEmpty()) {
-            return Step.leaving(operator, input, null);
-        }
-        Pipeline open = whole.get();
+        Pipeline open = input.withThreads(Threads.USEFUL)
+                .together(List.of())
+                .orElseThrow(() -> new Declined("its rows are spread over tasks"))
+                .opened();
         Query sorted =
                 open.query().orderBy(SortKeys.of(ScalaInterop.list(((Sort) operator).order()), open.translator()));
         return Step.complete(open.with(sorted, Pipeline.Stage.LIMITED, open.size()));

@@ -5,6 +5,7 @@ import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.engine.sql.Relation;
 import dev.kiln.offload.expression.Declined;
+import dev.kiln.offload.expression.NestedForms;
 import dev.kiln.offload.expression.Value;
 import dev.kiln.offload.placement.Placement;
 import dev.kiln.table.types.StoredTypes;
@@ -55,9 +56,10 @@ final class UnionRule implements CombiningRule {
 
     /** What is known of a column whose values come from any of these. */
     static Value merge(List<Value> values) {
-        Value first = values.get(0).canonical();
+        Value first = NestedForms.alike(values).get(0);
         Declined.unless(
-                values.stream().allMatch(value -> value.type().equals(first.type())),
+                StoredTypes.isNested(first.type())
+                        || values.stream().allMatch(value -> value.type().equals(first.type())),
                 "its branches differ in the type of a column");
 
         return first.withNullable(values.stream().anyMatch(Value::nullable)).withRange(Value.rangeOver(values));
@@ -65,10 +67,7 @@ final class UnionRule implements CombiningRule {
 
     /** Materialized, because the engine would take a constant in the first branch for the value in all. */
     private static Expr conform(Value value, Value merged) {
-        Expr expr = (StoredTypes.isNested(value.type()) && merged.nullable()
-                        ? NestedValues.nullable(value)
-                        : value.canonical())
-                .expr();
+        Expr expr = NestedForms.conform(value, merged.type(), merged.nullable()).expr();
         return expr.contains(Expr.ColumnRef.class::isInstance) ? expr : Expr.call("materialize", expr);
     }
 }

@@ -11,12 +11,14 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.CumeDist;
+import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.RankLike;
 import org.apache.spark.sql.catalyst.expressions.RowFrame$;
 import org.apache.spark.sql.catalyst.expressions.SpecifiedWindowFrame;
 import org.apache.spark.sql.catalyst.expressions.WindowExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Collect;
 import org.apache.spark.sql.catalyst.expressions.aggregate.First;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Last;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -33,10 +35,6 @@ final class WindowRule implements OperatorRule {
     @Override
     public Step apply(LogicalPlan operator, Pipeline input) {
         Window window = (Window) operator;
-        Pipeline open = input.withThreads(Threads.USEFUL)
-                .together(ScalaInterop.list(window.partitionSpec()))
-                .orElseThrow(() -> new Declined("its partitions are spread over tasks"))
-                .opened();
         // Spark's optimizer wraps some calls in a conversion to a decimal.
         List<Alias> calls = new ArrayList<>();
         List<NamedExpression> results =
@@ -50,16 +48,25 @@ final class WindowRule implements OperatorRule {
                 return Optional.of(calls.get(calls.size() - 1).toAttribute());
             }));
         }
+        return Step.complete(
+                ProjectRule.project(results, adding(calls, ScalaInterop.list(window.partitionSpec()), input))
+                        .whole());
+    }
+
+    /** The input with a further column for each call. */
+    static Pipeline adding(List<Alias> calls, List<Expression> partition, Pipeline input) {
+        Pipeline open = input.withThreads(Threads.USEFUL)
+                .together(partition)
+                .orElseThrow(() -> new Declined("its partitions are spread over tasks"))
+                .opened();
         WindowFunctions functions = new WindowFunctions(open.translator(), open.rows());
         List<Value> values = calls.stream()
                 .map(call -> functions.translate((WindowExpression) call.child()))
                 .toList();
         boolean breaksTies = calls.stream().anyMatch(call -> tellsPeersApart((WindowExpression) call.child()));
-        return ProjectRule.project(
-                results,
-                (breaksTies ? open.choosingArbitrarily() : open)
-                        .with(open.query(), Pipeline.Stage.WINDOWED, open.size())
-                        .selecting(open.columns().plus(Columns.NONE.redefined(calls, values))));
+        return (breaksTies ? open.choosingArbitrarily() : open)
+                .with(open.query(), Pipeline.Stage.WINDOWED, open.size())
+                .selecting(open.columns().plus(Columns.NONE.redefined(calls, values)));
     }
 
     private static boolean tellsPeersApart(WindowExpression call) {
@@ -68,6 +75,7 @@ final class WindowRule implements OperatorRule {
         }
         return aggregate.aggregateFunction() instanceof First
                 || aggregate.aggregateFunction() instanceof Last
+                || aggregate.aggregateFunction() instanceof Collect<?>
                 || (call.windowSpec().frameSpecification() instanceof SpecifiedWindowFrame frame
                         && frame.frameType().equals(RowFrame$.MODULE$)
                         && !frame.isUnbounded());

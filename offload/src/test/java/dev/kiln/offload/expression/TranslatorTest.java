@@ -31,13 +31,17 @@ class TranslatorTest {
     }
 
     @Test
-    void whatSparkMightFailOnIsDeclinedUnlessBoundsRuleItOut() {
+    void whatSparkMightFailOnIsCheckedUnlessBoundsRuleItOut() {
         Expression n = COLUMNS.queryExecution().analyzed().output().head();
         Expression checked = ExpressionNodes.add(n, new Literal(1, DataTypes.IntegerType), EvalMode.ANSI());
 
-        assertThat(translator(Range.of(0, 5)).translate(checked).bounds()).isEqualTo(Range.of(1, 6));
-        assertThatThrownBy(() -> translator(Range.of(0, Integer.MAX_VALUE)).translate(checked))
-                .isInstanceOf(Declined.class);
+        Value proven = translator(Range.of(0, 5)).translate(checked);
+        assertThat(proven.bounds()).isEqualTo(Range.of(1, 6));
+        assertThat(Doubts.mayRaise(proven.expr())).isFalse();
+        assertThat(Doubts.mayRaise(translator(Range.of(0, Integer.MAX_VALUE))
+                        .translate(checked)
+                        .expr()))
+                .isTrue();
     }
 
     @Test

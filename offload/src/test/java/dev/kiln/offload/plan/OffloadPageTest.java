@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.Test;
 
 /** Keeps {@code docs/offload.md} the same as the rules. To write it again: {@code -Dkiln.rewriteDocs=true}. */
@@ -20,14 +21,14 @@ class OffloadPageTest {
     private static final String INTRODUCTION = """
             # What is offloaded
 
-            <!-- Generated from the rules by OffloadPageTest; run it with -Dkiln.rewriteDocs=true. -->
+            <!-- Generated from the rules by OffloadPageTest and FunctionShareTest; run them with -Dkiln.rewriteDocs=true. -->
 
             The engine runs what is listed here, and Spark runs the rest. `EXPLAIN` gives the reason for anything that stays in
             Spark: see [Queries](queries.md). Other names for the same function, and functions that Spark rewrites into these,
             are offloaded too.
 
-            Nothing is offloaded if Spark might have to raise an error for it. So in ANSI mode, arithmetic and casts are
-            offloaded when the bounds of the parts to be read rule out an overflow and a division by zero.
+            Where Spark might raise an error or give another value, the engine checks each row as it runs, and
+            [Spark takes over](queries.md#falling-back) if a row fails. So ANSI mode keeps nothing out of the engine.
 
             Dates and times work in every year and session time zone. Strings need not be valid UTF-8. Where one ends within a character,
             Spark has no defined answer: its `substring`, `reverse`, padding and trimming read the memory after the string. The engine stops at the end.
@@ -40,12 +41,13 @@ class OffloadPageTest {
                 + sections().entrySet().stream()
                         .map(section -> table(section.getKey(), section.getValue()))
                         .collect(joining());
+        String rest = "\n## Functions that stay in Spark\n";
         if (Boolean.getBoolean("kiln.rewriteDocs")) {
-            Files.writeString(page, rendered);
+            Files.writeString(page, rendered + rest + StringUtils.substringAfter(Files.readString(page), rest));
         }
         assertThat(Files.readString(page))
                 .as("docs/offload.md; write it again with -Dkiln.rewriteDocs=true")
-                .isEqualTo(rendered);
+                .startsWith(rendered + rest);
     }
 
     private static Map<String, List<Offloaded>> sections() {

@@ -10,6 +10,8 @@ import java.util.concurrent.TimeUnit;
 public final class Cores {
     /** Fewer rows than this are not worth another thread. */
     private static final long ROWS_PER_THREAD = 100_000;
+
+    public static final long FEWEST_ROWS_FOR_THREADS = 2 * ROWS_PER_THREAD;
     /** Roughly what one thread joins and aggregates. */
     private static final long ROWS_PER_MILLISECOND = 20_000;
 

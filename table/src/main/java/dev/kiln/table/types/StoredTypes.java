@@ -79,6 +79,19 @@ public final class StoredTypes {
         return type.existsRecursively(test::test);
     }
 
+    /** Whether the engine can hold values of the type, as they are. */
+    public static boolean canHold(DataType type) {
+        return !contains(
+                type,
+                part -> part instanceof StructType struct
+                        ? struct.isEmpty()
+                        : part instanceof MapType map
+                                ? map.keyType() instanceof NullType
+                                : part instanceof DecimalType decimal
+                                        ? decimal.scale() < 0
+                                        : !(part instanceof ArrayType || part instanceof NullType || isScalar(part)));
+    }
+
     /** Takes an erased type. */
     public static EngineType engineType(DataType type, boolean nullable) {
         EngineType value = engineType(type);

@@ -58,6 +58,7 @@ public record Merging(Function<Expression, Attribute> member, Function<Aggregate
         }
         AggregateStates states;
         try {
+            Declined.unless(!AggregateStates.keepsRows(function), "its state has no fixed size");
             states = AggregateStates.of(function, filter);
         } catch (Declined unknown) {
             throw new Declined(function.prettyName() + " has no state that can be merged");
@@ -75,11 +76,7 @@ public record Merging(Function<Expression, Attribute> member, Function<Aggregate
 
     /** Merges a state's partial values into one of the same type. */
     Expression partials(AggregateFunction function) {
-        // Unlike the tasks of one query, the refreshes of a view cannot know beforehand that the whole will not
-        // overflow.
-        return function instanceof Sum sum && ExpressionNodes.modeOf(sum).equals(EvalMode.ANSI())
-                ? ExpressionNodes.sum(state.apply(sum), EvalMode.ANSI()).toAggregateExpression()
-                : AggregateStates.merge(function, state);
+        return AggregateStates.merge(function, state);
     }
 
     /** The values themselves serve too, where they are stored for another reason. */
