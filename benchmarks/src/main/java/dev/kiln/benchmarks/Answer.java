@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiPredicate;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Row;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 record Answer(List<List<String>> rows) {
     /** ClickHouse cuts a quotient of decimals to its dividend's four places, and averages in floating point. */
     private static final double ENGINE_ROUNDING = 1e-4;
+
+    private static final Pattern NUMBER = Pattern.compile("\\d+(?:\\.\\d+)?(?:E-?\\d+)?");
 
     static Answer of(List<Row> rows) {
         return new Answer(rows.stream()
@@ -43,6 +46,28 @@ record Answer(List<List<String>> rows) {
 
     Optional<String> differenceBeyondRounding(Answer expected) {
         return differenceFrom(expected, (left, right) -> left.equals(right) || areClose(left, right));
+    }
+
+    /** Numbers, also those within arrays and structs, may differ by a share of their size. */
+    Optional<String> differenceBeyond(double share, Answer expected) {
+        return differenceFrom(expected, (left, right) -> left.equals(right) || areWithin(share, left, right));
+    }
+
+    private static boolean areWithin(double share, String left, String right) {
+        if (!NUMBER.matcher(left).replaceAll("#").equals(NUMBER.matcher(right).replaceAll("#"))) {
+            return false;
+        }
+        double[] found = numbersIn(left);
+        double[] wanted = numbersIn(right);
+        return IntStream.range(0, found.length)
+                .allMatch(index -> Math.abs(found[index] - wanted[index]) <= share * Math.abs(wanted[index]));
+    }
+
+    private static double[] numbersIn(String text) {
+        return NUMBER.matcher(text)
+                .results()
+                .mapToDouble(number -> Double.parseDouble(number.group()))
+                .toArray();
     }
 
     private Optional<String> differenceFrom(Answer expected, BiPredicate<String, String> same) {

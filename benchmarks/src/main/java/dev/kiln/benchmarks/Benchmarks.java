@@ -20,6 +20,8 @@ public final class Benchmarks implements Callable<Integer> {
     enum Suite {
         TPCH,
         SCALING,
+        EVENTS,
+        ANSI,
         LINEITEM,
         FILES,
         WRITES,
@@ -40,7 +42,7 @@ public final class Benchmarks implements Callable<Integer> {
     @Option(names = "--suite", split = ",", description = "What to measure: ${COMPLETION-CANDIDATES}.")
     List<Suite> suites = List.of(Suite.TPCH, Suite.LINEITEM, Suite.WRITES);
 
-    @Option(names = "--scale", description = "The TPC-H scale factor of tpch, lineitem, views and deployment.")
+    @Option(names = "--scale", description = "The scale factor of tpch, ansi, lineitem, views and deployment.")
     double scale = 3;
 
     @Option(names = "--scales", split = ",", description = "The scale factors of scaling.")
@@ -56,7 +58,7 @@ public final class Benchmarks implements Callable<Integer> {
             names = "--contenders",
             split = ",",
             description = "Who runs tpch.  Answers are checked against the first's.")
-    List<Contender> contenders = Contender.SELF_CONTAINED;
+    List<Contender> contenders = Contender.USUAL;
 
     @Option(names = "--queries", split = ",", description = "The numbers of the queries of tpch and scaling.")
     List<Integer> queries = TpchQueries.ALL;
@@ -64,7 +66,9 @@ public final class Benchmarks implements Callable<Integer> {
     @Option(names = "--warm-ups", description = "Passes over the queries at a small scale before any is timed.")
     int warmUps = 1;
 
-    @Option(names = "--runs", description = "Timed passes over the queries. Each query's best counts.")
+    @Option(
+            names = "--runs",
+            description = "Timed runs of each query. The best counts, or in events and ansi the median.")
     int runs = 2;
 
     @Option(names = "--order", split = ",", description = "The sort orders of lineitem: ${COMPLETION-CANDIDATES}.")
@@ -72,7 +76,8 @@ public final class Benchmarks implements Callable<Integer> {
 
     @Option(
             names = "--rows",
-            description = "The size of the table of server, and of changes, where each batch is a hundredth of it.")
+            description =
+                    "The size of the table of events, of server, and of changes, where each batch is a hundredth of it.")
     long rows = 10_000_000;
 
     @Option(names = "--messages", description = "How many messages the topic of kafka has.")
@@ -231,6 +236,12 @@ public final class Benchmarks implements Callable<Integer> {
                 for (LineItems.Order order : orders) {
                     new LineItemBenchmark(peers, source, order, report).run();
                 }
+            }
+            if (suites.contains(Suite.EVENTS)) {
+                new EventsBenchmark(peers, cache).run(rows, runs, report);
+            }
+            if (suites.contains(Suite.ANSI)) {
+                new AnsiBenchmark(peers, cache, report).run(scale, runs);
             }
             if (suites.contains(Suite.FILES)) {
                 for (FileLoadBenchmark.Format format : formats) {

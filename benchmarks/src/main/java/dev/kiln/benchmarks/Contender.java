@@ -14,13 +14,17 @@ enum Contender {
     KILN("Kiln", 4),
     DISTRIBUTED("Kiln distributed", 6),
     NO_OFFLOAD("Kiln, offload off", 8),
+    PARQUET("Kiln on Parquet", 4),
     ENGINE("Bare engine", 1),
     REMOTE("Kiln on S3", 4),
     CLUSTER_SPARK("Spark, cluster", 2),
     CLUSTER_KILN("Kiln on S3, cluster", 2);
 
+    /** Those that run unless others are chosen. */
+    static final List<Contender> USUAL = List.of(SPARK, COMET, KILN, DISTRIBUTED, NO_OFFLOAD, ENGINE);
+
     /** Those that need no other process. */
-    static final List<Contender> SELF_CONTAINED = List.of(SPARK, COMET, KILN, DISTRIBUTED, NO_OFFLOAD, ENGINE);
+    static final List<Contender> SELF_CONTAINED = List.of(SPARK, COMET, KILN, DISTRIBUTED, NO_OFFLOAD, PARQUET, ENGINE);
 
     private static final int GIGABYTES = 10;
 
@@ -45,7 +49,12 @@ enum Contender {
     }
 
     boolean isKiln() {
-        return this == KILN || this == DISTRIBUTED || this == NO_OFFLOAD || this == REMOTE || this == CLUSTER_KILN;
+        return this == KILN
+                || this == DISTRIBUTED
+                || this == NO_OFFLOAD
+                || this == PARQUET
+                || this == REMOTE
+                || this == CLUSTER_KILN;
     }
 
     boolean isOnCluster() {

@@ -1,5 +1,6 @@
 package dev.kiln.benchmarks;
 
+import dev.kiln.table.definition.StorageFormat;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -44,12 +45,14 @@ record SparkPlayer(SparkSession session, Contender contender, Path cache) implem
 
     /** The warehouse lasts for one invocation, whose first Kiln contender loads the tables for the others. */
     private void useKilnTables(double scale) {
-        String database = "kiln.default.scale_" + Double.toString(scale).replaceAll("\\W", "_");
+        StorageFormat format = contender == Contender.PARQUET ? StorageFormat.PARQUET : StorageFormat.MERGETREE;
+        String database = (format.isParquet() ? "kiln.default.parquet_" : "kiln.default.scale_")
+                + Double.toString(scale).replaceAll("\\W", "_");
         session.sql("CREATE NAMESPACE IF NOT EXISTS " + database);
         session.sql("USE " + database);
         for (Table table : Table.values()) {
             if (!session.catalog().tableExists(table.toString())) {
-                table.createIn(session, table.filesIn(cache, scale), table.key());
+                table.createIn(session, table.filesIn(cache, scale), table.key(), format);
                 table.loadIn(session);
             }
         }

@@ -1,5 +1,6 @@
 package dev.kiln.benchmarks;
 
+import dev.kiln.table.definition.StorageFormat;
 import io.trino.tpch.TpchColumn;
 import io.trino.tpch.TpchEntity;
 import io.trino.tpch.TpchTable;
@@ -88,11 +89,18 @@ enum Table {
 
     /** Makes an empty table over the source in the session's database, with nothing set but its sort order. */
     void createIn(SparkSession kiln, Path source, List<String> order) {
-        kiln.sql("CREATE OR REPLACE TABLE %s TBLPROPERTIES (orderByKey = '%s', sourceFormat = 'parquet', source = %s)"
-                .formatted(
-                        this,
-                        String.join(",", order),
-                        Literal.create(source.toString(), DataTypes.StringType).sql()));
+        createIn(kiln, source, order, StorageFormat.MERGETREE);
+    }
+
+    void createIn(SparkSession kiln, Path source, List<String> order, StorageFormat format) {
+        kiln.sql(
+                "CREATE OR REPLACE TABLE %s %s TBLPROPERTIES (orderByKey = '%s', sourceFormat = 'parquet', source = %s)"
+                        .formatted(
+                                this,
+                                format.isParquet() ? "USING parquet" : "",
+                                String.join(",", order),
+                                Literal.create(source.toString(), DataTypes.StringType)
+                                        .sql()));
     }
 
     void loadIn(SparkSession kiln) {

@@ -17,6 +17,7 @@ record TpchReport(PrintStream out) {
             new Ratio("Comet / Kiln", Contender.COMET, Contender.KILN),
             new Ratio("Kiln / engine", Contender.KILN, Contender.ENGINE),
             new Ratio("Spark / distributed", Contender.SPARK, Contender.DISTRIBUTED),
+            new Ratio("Spark / Kiln on Parquet", Contender.SPARK, Contender.PARQUET),
             new Ratio("Offload off / Spark", Contender.NO_OFFLOAD, Contender.SPARK),
             new Ratio("S3 / local", Contender.REMOTE, Contender.KILN),
             new Ratio("Spark / Kiln, cluster", Contender.CLUSTER_SPARK, Contender.CLUSTER_KILN));
