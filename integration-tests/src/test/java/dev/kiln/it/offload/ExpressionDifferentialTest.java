@@ -71,7 +71,7 @@ class ExpressionDifferentialTest extends Differential {
         defineWhatOnlyTheOptimizerMakes();
         // A run of one seed must get through the templates too.
         int queries = Math.max(12, 54 / seeds(3).length);
-        compareWithSpark(RandomCalls::new, this::query, Integer.getInteger("kiln.queries", queries));
+        planned.addAll(compareWithSpark(RandomCalls::new, this::query, Integer.getInteger("kiln.queries", queries)));
         assertThat(templates.stream().filter(template -> !reached.contains(template)))
                 .as("templates that were never offloaded")
                 .isEmpty();
