@@ -146,6 +146,10 @@ class ExpressionDifferentialTest extends Differential {
             if (e instanceof SparkThrowable && spark.sessionState().conf().ansiEnabled()) {
                 return false;
             }
+            // Spark 4 takes no subquery beside a lambda.
+            if (String.valueOf(e.getMessage()).contains("HIGHER_ORDER_FUNCTION")) {
+                return false;
+            }
             throw new AssertionError(query, e);
         }
     }
