@@ -54,7 +54,8 @@ final class JdbcSource implements Source {
         Extract extract(Cursor.Step step) {
             Position end = new Position(
                     step.end().summary(cursor()).put(DATABASE, table.database()),
-                    step.end().entries());
+                    step.end().entries(),
+                    step.end().archive());
             return new Extract(step.rows().map(scan::chosen), Optional.of(end));
         }
     }
@@ -161,11 +162,14 @@ final class JdbcSource implements Source {
                 && !opened.cursor().equals(opened.shownCursor().orElseThrow());
         requireSameDatabase(position, opened.table());
         if (!byClock) {
-            return Mark.parse(position.summary(), position.entries(), opened.cursor());
+            return Mark.parse(position.summary(), position.entries(), position.archive(), opened.cursor());
         }
         // The position has the time that MySQL showed for a TIMESTAMP, and needs the instant.
         Mark shown = Mark.parse(
-                position.summary(), position.entries(), opened.shownCursor().orElseThrow());
+                position.summary(),
+                position.entries(),
+                position.archive(),
+                opened.shownCursor().orElseThrow());
         return shown.respelt(shown.high()
                 .map(time -> opened.table()
                         .instantOf((Long) time)

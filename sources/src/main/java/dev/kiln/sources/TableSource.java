@@ -53,19 +53,22 @@ final class TableSource implements Source {
     public Extract readAfter(Typing typing, Optional<Position> position, OptionalLong maxRows) {
         Dataset<Row> rows = read();
         CursorColumn column = cursorSpec.columnIn(rows.schema()).orElseThrow();
-        Mark from = position.map(found -> Mark.parse(found.summary(), found.entries(), column))
+        Mark from = position.map(found -> Mark.parse(found.summary(), found.entries(), found.archive(), column))
                 .orElse(Mark.START);
         Cursor.Step step = cursor(rows, column).after(from, new CommitHorizon.Unknown(Instant.now()), maxRows);
         return new Extract(
                 step.rows(),
-                Optional.of(new Position(step.end().summary(column), step.end().entries())));
+                Optional.of(new Position(
+                        step.end().summary(column),
+                        step.end().entries(),
+                        step.end().archive())));
     }
 
     @Override
     public Extract readAgain(Typing typing, Position position) {
         Dataset<Row> rows = read();
         CursorColumn column = cursorSpec.columnIn(rows.schema()).orElseThrow();
-        Mark mark = Mark.parse(position.summary(), position.entries(), column);
+        Mark mark = Mark.parse(position.summary(), position.entries(), position.archive(), column);
         return new Extract(Optional.of(cursor(rows, column).upTo(mark)), Optional.of(position));
     }
 

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Random;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
@@ -126,7 +127,7 @@ class CursorTest extends LoadFixture {
         assertThat(load(INCREMENTAL)).isEqualTo("no_change|0|0");
 
         source(even.formatted(10, 32) + " UNION ALL VALUES (3), (41)");
-        assertRefused(call(INCREMENTAL), "17 rows with n below 50, where it had 15", "full load", "cursorLookback");
+        assertRefused(call(INCREMENTAL), "2 with n from 3 to 41", "full load", "cursorLookback");
         assertThat(load("full => true")).isEqualTo("loaded|24|31");
         assertThat(load(INCREMENTAL)).isEqualTo("no_change|0|0");
 
@@ -134,6 +135,68 @@ class CursorTest extends LoadFixture {
         assertRefused(call(INCREMENTAL), "further back than loads read");
         sql("ALTER TABLE t SET TBLPROPERTIES (cursorLookback = '4')");
         assertThat(load(INCREMENTAL)).isEqualTo("loaded|1|0");
+    }
+
+    @Test
+    void anOldRowWithoutAKeyIsTakenForAnUpdateOnlyIfThatIsSaidOrItsNumberTells() {
+        String rows = "SELECT %s AS at, if(id = 3, '%s', 'a') AS s FROM range(20)";
+        sql("SET spark.kiln.load.maxCursorRows = 5");
+        source(rows.formatted("id", "a"));
+        createOnView("", "cursorColumn = 'at'");
+        load();
+        source(rows.formatted("id", "updated"));
+        assertThat(load(INCREMENTAL)).isEqualTo("no_change|0|0");
+
+        sql("DROP TABLE t");
+        source(rows.formatted("timestamp_seconds(id)", "a"));
+        createOnView("", "cursorColumn = 'at'");
+        load();
+        sql("SET spark.sql.session.timeZone = Asia/Kathmandu");
+        assertThat(load(INCREMENTAL)).isEqualTo("no_change|0|0");
+        source(rows.formatted("timestamp_seconds(id)", "another"));
+        assertRefused(call(INCREMENTAL), "1 with at from 1970-01-01 05:30:03", "source.updatesRaiseCursor");
+        sql("ALTER TABLE t SET TBLPROPERTIES (source.updatesRaiseCursor = 'false')");
+        assertThat(load(INCREMENTAL)).isEqualTo("no_change|0|0");
+    }
+
+    @Test
+    void whateverComesAndGoesALoadTakesEveryNewRowOrFails() {
+        Random random = new Random(13);
+        List<String> present = new ArrayList<>(List.of("(0, 0)"));
+        List<String> expected = new ArrayList<>(List.of("0"));
+        Runnable publish = () -> source("SELECT * FROM VALUES " + String.join(", ", present) + " v(n, id)");
+        sql("SET spark.kiln.load.maxCursorRows = 4");
+        publish.run();
+        createOnView("", "cursorColumn = 'n'", "source.updatesRaiseCursor = 'true'");
+        int id = 0;
+        for (int round = 1; round <= 8; round++) {
+            for (int added = 0; added < 8; added++) {
+                present.add("(%d, %d)".formatted(++id / 2, id));
+                expected.add(String.valueOf(id));
+            }
+            publish.run();
+            load(INCREMENTAL);
+            assertThat(rows("SELECT id FROM t")).containsExactlyInAnyOrderElementsOf(expected);
+
+            // The late row has the value of one that goes.
+            String replaced = present.remove(0);
+            for (int gone = random.nextInt(7); gone > 0 && present.size() > 1; gone--) {
+                present.remove(random.nextInt(present.size() - 1));
+            }
+            present.add(replaced.replaceFirst(" ", " 1000"));
+            publish.run();
+            assertRefused(call(INCREMENTAL), "further back than loads read: 1 with n");
+            present.remove(present.size() - 1);
+        }
+    }
+
+    @Test
+    void aCursorThatGainsDecimalPlacesIsRefused() {
+        source("SELECT CAST(id AS decimal(5, 1)) AS n FROM range(3)");
+        createOnView("(n decimal(9, 3))", "cursorColumn = 'n'");
+        load();
+        source("SELECT CAST(id AS decimal(9, 3)) AS n FROM range(3)");
+        assertRefused(call(INCREMENTAL), "decimal(5,1)", "full load");
     }
 
     @Test
@@ -148,7 +211,7 @@ class CursorTest extends LoadFixture {
             for (int minutes : List.of(0, 59, 61)) {
                 CommitHorizon horizon = new CommitHorizon.Unknown(Instant.EPOCH.plus(Duration.ofMinutes(minutes)));
                 Mark end = cursor.after(mark, horizon, OptionalLong.empty()).end();
-                mark = Mark.parse(end.summary(column), end.entries(), column);
+                mark = Mark.parse(end.summary(column), end.entries(), end.archive(), column);
                 floors.add(mark.summary(column).at("/window/from").asText("none"));
             }
             assertThat(floors).containsExactly("9", "9", "90009");

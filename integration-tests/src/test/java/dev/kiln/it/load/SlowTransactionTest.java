@@ -49,6 +49,28 @@ class SlowTransactionTest extends DatabaseFixture {
     }
 
     @ParameterizedTest
+    @CsvSource({"POSTGRESQL, append", "MARIADB, replacing"})
+    void aBackdatedRowIsNotHiddenByOldOnesThatGo(Database database, String mode) throws SQLException {
+        connect(database);
+        sql("SET spark.kiln.load.maxCursorRows = 2");
+        execute(
+                "CREATE TABLE orders (id int PRIMARY KEY, at int, note text)",
+                "INSERT INTO orders (id, at) VALUES (1, 1), (2, 1), (3, 2), (4, 3), (5, 4), (6, 5), (7, 6), (8, 7)");
+        create("", "cursorColumn = 'at'", "mergeMode = '" + mode + "'", "orderByKey = 'id'");
+        load();
+        execute("UPDATE orders SET at = 8 WHERE id = 3", "UPDATE orders SET note = 'in place' WHERE id = 1");
+        assertThat(load(INCREMENTAL)).isEqualTo("loaded|1|0");
+        sql("CALL system.vacuum(table => 't', retain_hours => 0)");
+        assertThat(load(INCREMENTAL)).isEqualTo("no_change|0|0");
+
+        execute("DELETE FROM orders WHERE id IN (2, 4)", "INSERT INTO orders (id, at) VALUES (9, 1)");
+        assertRefused(call(INCREMENTAL), "1 with at from 1 to 1", "full load");
+        load("full => true");
+        assertThat(load(INCREMENTAL)).isEqualTo("no_change|0|0");
+        assertThat(rows("SELECT id FROM t")).containsExactlyInAnyOrderElementsOf(select("SELECT id FROM orders"));
+    }
+
+    @ParameterizedTest
     @CsvSource({"POSTGRESQL, made, '(SELECT * FROM orders) o'", "MARIADB, id, orders"})
     void anyOrderOfCommitsAndLoadsGivesEachRowOnce(Database database, String cursor, String source)
             throws SQLException {

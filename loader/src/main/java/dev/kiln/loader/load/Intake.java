@@ -8,6 +8,7 @@ import dev.kiln.sources.SourceRows;
 import dev.kiln.sources.region.Selection;
 import dev.kiln.table.log.Snapshot;
 import dev.kiln.table.store.StoredTable;
+import dev.kiln.table.store.Transaction;
 import java.util.Optional;
 
 /**
@@ -43,6 +44,10 @@ record Intake(LoadPlan plan, Optional<SourceRows> rows, PositionChange position)
                 .map(found -> source.again(found.position()))
                 .orElseGet(source::asItStands);
         return new Intake(plan, read.rows(), PositionChange.adjusting(source.identity(), stored, read.position()));
+    }
+
+    Intake archivedBy(Transaction transaction) {
+        return new Intake(plan, rows, position.archivedBy(transaction));
     }
 
     private static Intake full(LoadPlan plan, SourceReader source) {

@@ -166,7 +166,11 @@ public final class Load {
 
     private Written write(LoadPlan plan, Snapshot snapshot, Transaction transaction) {
         Job.step("Read the source");
-        return reading(plan, snapshot, transaction.table(), intake -> write(intake, snapshot, transaction));
+        return reading(
+                plan,
+                snapshot,
+                transaction.table(),
+                intake -> write(intake.archivedBy(transaction), snapshot, transaction));
     }
 
     /** Everything that touches the source goes through here, so that its failures name lines and show no secrets. */

@@ -3,6 +3,7 @@ package dev.kiln.loader.load;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.kiln.sources.Position;
+import dev.kiln.table.journal.BulkLines;
 import dev.kiln.table.journal.Journal;
 import dev.kiln.table.journal.JournalFiles;
 import dev.kiln.table.log.Json;
@@ -19,6 +20,7 @@ import org.apache.commons.lang3.StringUtils;
 /** What one load does to the record of how far its table's source has been read. It goes into the commit of the rows. */
 final class PositionChange {
     private static final String DOMAIN = "kiln.sourcePosition";
+    private static final String ARCHIVE = "archive";
     private static final int FORMAT_VERSION = 1;
     private static final int MAX_SHOWN_LENGTH = 2000;
 
@@ -52,7 +54,10 @@ final class PositionChange {
         return textIn(snapshot).map(text -> {
             JsonNode json = Json.parseVersioned(text, FORMAT_VERSION, "The record of the source's position");
             Journal journal = Journal.fromJson(json.required("entries"));
-            Position position = new Position(json.required("position"), journal.lines(JournalFiles.of(table)));
+            JournalFiles files = JournalFiles.of(table);
+            BulkLines archive =
+                    json.has(ARCHIVE) ? BulkLines.of(Journal.fromJson(json.get(ARCHIVE)), files) : BulkLines.EMPTY;
+            Position position = new Position(json.required("position"), journal.lines(files), archive);
             return new Stored(text, json.required("source").asText(), position, journal);
         });
     }
@@ -75,6 +80,16 @@ final class PositionChange {
     /** For a load of some rows. Such loads run side by side, so in doubt it leaves the table with no position. */
     static PositionChange adjusting(String source, Optional<Stored> from, Optional<Position> to) {
         return new PositionChange(Kind.ADJUST, source, from, to);
+    }
+
+    /** Comes before the rows are read, so that the archive lists no row that arrived too late for the load. */
+    PositionChange archivedBy(Transaction transaction) {
+        return new PositionChange(
+                kind,
+                source,
+                from,
+                to.map(end ->
+                        new Position(end.summary(), end.entries(), end.archive().storedBy(transaction))));
     }
 
     /** Whether it needs a commit even if no row changes. */
@@ -136,6 +151,9 @@ final class PositionChange {
         ObjectNode json = Json.versioned(FORMAT_VERSION).put("source", source);
         json.set("position", position.summary());
         json.set("entries", entries.toJson());
+        position.archive()
+                .kept()
+                .ifPresent(kept -> json.set(ARCHIVE, kept.journal().toJson()));
         return json.toString();
     }
 

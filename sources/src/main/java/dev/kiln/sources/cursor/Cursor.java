@@ -18,7 +18,7 @@ import org.apache.spark.sql.catalyst.InternalRow;
 /**
  * Reads a table by a column that increases. A load takes every row that is committed, up to the highest value. An open
  * transaction may commit lower ones later, so the next load starts again from a {@link Floor}, and drops the rows that
- * the {@link Mark} remembers. A {@link Tally} tells of rows that appear even lower.
+ * the {@link Mark} remembers. A {@link Ledger} tells of rows that appear even lower.
  *
  * <p>The source may change during a load. So the rows that are remembered are read once, and loaded from that copy.
  */
@@ -76,7 +76,10 @@ public final class Cursor {
 
     private Step step(Dataset<Row> rows, Mark from, CommitHorizon horizon, OptionalLong maxRows) {
         Step step = advance(rows, from, horizon, maxRows);
-        return new Step(step.rows(), step.end().with(Tally.after(rows, column, from, step.end())), step.heldBack());
+        return new Step(
+                step.rows(),
+                step.end().with(new OlderRows(rows, column, identity, spools, from, step.end()).ledgerAtEnd()),
+                step.heldBack());
     }
 
     private Step advance(Dataset<Row> rows, Mark from, CommitHorizon horizon, OptionalLong maxRows) {
@@ -109,8 +112,8 @@ public final class Cursor {
     private Step holdBack(Dataset<Row> rows, Mark from, Floor floor) {
         Optional<Object> high = highest(rows.filter(column.atLeast(floor.value())), OptionalLong.of(limit + 1L));
         if (CursorColumn.compare(high, from.high()) < 0) {
-            Floor kept = floor.atMost(column.lookingBackFrom(from.high()))
-                    .atLeast(from.floor().value());
+            // Nothing is loaded, so the floor must not rise past what has been committed since.
+            Floor kept = new Floor(from.floor().value(), floor.next());
             return new Step(Optional.empty(), new Mark(from.high(), from.ties(), kept, from.window()), true);
         }
         Step part = take(rows, from, floor, high);

@@ -74,6 +74,12 @@ public record CursorColumn(String name, StructField field, Optional<String> look
         return functions.col(QuotingUtils.quoteIfNeeded(field.name()));
     }
 
+    /** The same in every session. Positions store it, so it must never change. */
+    Column asText() {
+        return (type().equals(DataTypes.TimestampType) ? functions.unix_micros(column()) : column())
+                .cast(DataTypes.StringType);
+    }
+
     Column above(Optional<Object> bound) {
         return bound.map(value -> column().gt(literal(value))).orElseGet(column()::isNotNull);
     }

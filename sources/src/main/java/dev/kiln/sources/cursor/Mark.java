@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.kiln.compat.failure.Advice;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.sources.convert.Conversions;
+import dev.kiln.table.journal.BulkLines;
 import dev.kiln.table.log.Json;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DecimalType;
 
 /** How far a cursor has read: every row below its floor, and from there to its highest value those that it remembers. */
 public final class Mark {
@@ -25,24 +27,25 @@ public final class Mark {
     private final Ties ties;
     private final Floor floor;
     private final Window window;
-    private final Optional<Tally> tally;
+    private final Optional<Ledger> ledger;
 
     Mark(Optional<Object> high, Ties ties, Floor floor, Window window) {
         this(high, ties, floor, window, Optional.empty());
     }
 
-    private Mark(Optional<Object> high, Ties ties, Floor floor, Window window, Optional<Tally> tally) {
+    private Mark(Optional<Object> high, Ties ties, Floor floor, Window window, Optional<Ledger> ledger) {
         this.high = high;
         this.ties = ties;
         this.floor = floor;
         this.window = window;
-        this.tally = tally;
+        this.ledger = ledger;
     }
 
-    /** Reads what {@link #summary} and {@link #entries} gave. */
-    public static Mark parse(JsonNode summary, List<String> entries, CursorColumn column) {
+    /** Reads what {@link #summary}, {@link #entries} and {@link #archive} gave. */
+    public static Mark parse(JsonNode summary, List<String> entries, BulkLines archive, CursorColumn column) {
         DataType recorded = typeIn(summary);
-        if (!recorded.equals(column.type()) && !Conversions.isWidening(recorded, column.type())) {
+        if (!recorded.equals(column.type())
+                && !(Conversions.isWidening(recorded, column.type()) && scaleOf(recorded) == scaleOf(column.type()))) {
             throw ErrorCode.SOURCE_POSITION_LOST.error("The cursorColumn " + column.name() + " was "
                     + recorded.catalogString() + " at the last load, and is now "
                     + column.type().catalogString() + ". " + Advice.FULL_LOAD);
@@ -58,7 +61,7 @@ public final class Mark {
                 Ties.fromLines(ties),
                 floor,
                 Window.fromLines(entries.subList(ties.size(), entries.size())),
-                Tally.in(summary));
+                Ledger.in(summary, archive));
     }
 
     /** The type that the cursor had when the summary was written. */
@@ -88,7 +91,7 @@ public final class Mark {
         ObjectNode json = Json.versioned(hasWindow ? VERSION_WITH_WINDOW : FIRST_VERSION);
         high.ifPresent(value -> json.put("cursor", column.format(value)));
         json.put("type", column.type().catalogString());
-        tally.ifPresent(passed -> passed.addTo(json));
+        ledger.ifPresent(passed -> passed.addTo(json));
         if (hasWindow) {
             ObjectNode below = json.putObject("window");
             floor.value().ifPresent(value -> below.put("from", column.format(value)));
@@ -108,6 +111,10 @@ public final class Mark {
         return Stream.concat(ties.toLines().stream(), window.toLines().stream()).toList();
     }
 
+    public BulkLines archive() {
+        return ledger.map(Ledger::archive).orElse(BulkLines.EMPTY);
+    }
+
     Ties ties() {
         return ties;
     }
@@ -120,11 +127,11 @@ public final class Mark {
         return window;
     }
 
-    Optional<Tally> tally() {
-        return tally;
+    Optional<Ledger> ledger() {
+        return ledger;
     }
 
-    Mark with(Optional<Tally> passed) {
+    Mark with(Optional<Ledger> passed) {
         return new Mark(high, ties, floor, window, passed);
     }
 
@@ -133,6 +140,11 @@ public final class Mark {
                 && floor.value().equals(other.floor.value())
                 && ties.equals(other.ties)
                 && window.equals(other.window);
+    }
+
+    /** Rows are remembered by their values as text, which more decimal places would change. */
+    private static int scaleOf(DataType type) {
+        return type instanceof DecimalType decimal ? decimal.scale() : 0;
     }
 
     private static Optional<Floor.Rise> riseIn(JsonNode window, CursorColumn column) {

@@ -8,7 +8,7 @@ import java.util.List;
  * @param values the columns that have the source's values
  * @param key those of its primary key, if it has one
  * @param replacing whether the table keeps one row for each key, so that loading a row again does no harm
- * @param updates matters only to an append table
+ * @param updates to a replacing table, matters only below the {@link Floor}
  */
 public record RowIdentity(List<String> values, List<String> key, boolean replacing, Updates updates) {
     /** Whether a row that has changed, and has kept its value of the cursor, is still the one that the table has. */

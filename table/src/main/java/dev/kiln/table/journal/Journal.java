@@ -1,10 +1,13 @@
 package dev.kiln.table.journal;
 
+import com.esotericsoftware.kryo.DefaultSerializer;
+import com.esotericsoftware.kryo.serializers.JavaSerializer;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.kiln.table.log.Json;
 import dev.kiln.table.store.Transaction;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -17,9 +20,9 @@ public record Journal(List<Segment> segments, List<String> tail) {
     public static final Journal EMPTY = new Journal(List.of(), List.of());
 
     private static final int MAX_TAIL_CHARACTERS = 8192;
-    private static final long MAX_MERGED_BYTES = 32L << 20;
 
-    public record Segment(String file, long bytes) {}
+    @DefaultSerializer(JavaSerializer.class)
+    public record Segment(String file, long bytes) implements Serializable {}
 
     public Journal {
         segments = List.copyOf(segments);
@@ -60,20 +63,43 @@ public record Journal(List<Segment> segments, List<String> tail) {
 
     /** Adds lines that must not be in the log. */
     Journal plusInFile(List<String> lines, Transaction transaction) {
-        JournalFiles files = JournalFiles.of(transaction.table());
         byte[] bytes =
-                JournalFiles.pack(Stream.concat(tail.stream(), lines.stream()).toList());
+                JournalFiles.pack(Stream.concat(tail.stream(), lines.stream()).iterator(), Long.MAX_VALUE);
+        return new Journal(segments, List.of()).plusPacked(bytes, transaction);
+    }
+
+    /** Adds the lines of files that the transaction has written, before the tail. */
+    public Journal plusFiles(List<Segment> written, Transaction transaction) {
+        Journal all = this;
+        for (Segment segment : written) {
+            all = isWorthMerging(all.segments, segment.bytes())
+                    ? all.plusPacked(JournalFiles.of(transaction.table()).read(segment.file()), transaction)
+                    : new Journal(
+                            Stream.concat(all.segments.stream(), Stream.of(segment))
+                                    .toList(),
+                            tail);
+        }
+        return all;
+    }
+
+    private Journal plusPacked(byte[] packed, Transaction transaction) {
+        JournalFiles files = JournalFiles.of(transaction.table());
         List<Segment> kept = new ArrayList<>(segments);
-        while (!kept.isEmpty() && isWorthMerging(kept.get(kept.size() - 1), bytes.length)) {
+        byte[] bytes = packed;
+        while (isWorthMerging(kept, bytes.length)) {
             // Gzip streams may be concatenated.
             bytes = org.apache.commons.lang3.ArrayUtils.addAll(
                     files.read(kept.remove(kept.size() - 1).file()), bytes);
         }
-        kept.add(new Segment(files.write(transaction.writer().id(), bytes), bytes.length));
-        return new Journal(kept, List.of());
+        kept.add(files.write(transaction.writer().id(), bytes));
+        return new Journal(kept, tail);
     }
 
-    private static boolean isWorthMerging(Segment earlier, long bytes) {
-        return earlier.bytes() < 2 * bytes && earlier.bytes() + bytes <= MAX_MERGED_BYTES;
+    private static boolean isWorthMerging(List<Segment> earlier, long bytes) {
+        if (earlier.isEmpty()) {
+            return false;
+        }
+        long last = earlier.get(earlier.size() - 1).bytes();
+        return last < 2 * bytes && last + bytes <= JournalFiles.MAX_MERGED_BYTES;
     }
 }

@@ -8,6 +8,7 @@ import dev.kiln.table.files.Location;
 import dev.kiln.table.log.RetainedLog;
 import dev.kiln.table.store.StoredTable;
 import dev.kiln.table.store.TableFiles;
+import java.io.BufferedOutputStream;
 import java.io.BufferedReader;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -16,6 +17,8 @@ import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -32,6 +35,8 @@ import java.util.zip.GZIPOutputStream;
  * never reused, and only vacuum deletes one.
  */
 public record JournalFiles(Location directory) implements Serializable {
+    static final long MAX_MERGED_BYTES = 32L << 20;
+
     private static final Pattern NAME = Pattern.compile("([0-9a-f-]{36})_[0-9a-f]{32}\\.gz");
 
     public static JournalFiles of(StoredTable table) {
@@ -55,11 +60,21 @@ public record JournalFiles(Location directory) implements Serializable {
                 .collect(Collectors.toSet());
     }
 
-    static byte[] pack(List<String> lines) {
+    /** Writes any number of lines, as files of which all but the last are too large to be merged. */
+    public List<Journal.Segment> writeAll(String writerId, Iterator<String> lines) {
+        List<Journal.Segment> written = new ArrayList<>();
+        while (lines.hasNext()) {
+            written.add(write(writerId, pack(lines, MAX_MERGED_BYTES / 2)));
+        }
+        return written;
+    }
+
+    /** Takes lines until they come to more than so many bytes. */
+    static byte[] pack(Iterator<String> lines, long enough) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try (OutputStream packed = new GZIPOutputStream(bytes)) {
-            for (String line : lines) {
-                packed.write((line + "\n").getBytes(UTF_8));
+        try (OutputStream packed = new BufferedOutputStream(new GZIPOutputStream(bytes))) {
+            while (bytes.size() <= enough && lines.hasNext()) {
+                packed.write((lines.next() + "\n").getBytes(UTF_8));
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -67,8 +82,7 @@ public record JournalFiles(Location directory) implements Serializable {
         return bytes.toByteArray();
     }
 
-    /** Returns the new file's name. */
-    String write(String writerId, byte[] bytes) {
+    Journal.Segment write(String writerId, byte[] bytes) {
         String name = writerId + "_" + UUID.randomUUID().toString().replace("-", "") + ".gz";
         try {
             directory.resolve(name).put(bytes);
@@ -76,7 +90,7 @@ public record JournalFiles(Location directory) implements Serializable {
             throw ErrorCode.STORAGE_FAILED.error(
                     "Cannot write to " + directory + ": " + e + ". Check that it is writable and has room.", e);
         }
-        return name;
+        return new Journal.Segment(name, bytes.length);
     }
 
     byte[] read(String name) {
