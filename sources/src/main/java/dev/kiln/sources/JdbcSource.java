@@ -153,8 +153,13 @@ final class JdbcSource implements Source {
 
     private Cursor cursorNow(Opened opened) {
         JdbcScan scan = opened.scan();
+        Dataset<Row> rows = rowsNow(opened);
         return new Cursor(
-                rowsNow(opened), opened.cursor(), cursorSpec.rowIdentity(scan.valueNames(), scan.keyNames()), spools);
+                rows,
+                snapshot.isPresent(),
+                opened.cursor(),
+                cursorSpec.rowIdentity(scan.valueNames(), scan.keyNames()),
+                spools);
     }
 
     private static Mark markIn(Position position, Opened opened) {

@@ -83,7 +83,7 @@ final class TableSource implements Source {
     }
 
     private Cursor cursor(Dataset<Row> rows, CursorColumn column) {
-        return new Cursor(rows, column, cursorSpec.rowIdentity(List.of(rows.columns()), List.of()), spools);
+        return new Cursor(rows, true, column, cursorSpec.rowIdentity(List.of(rows.columns()), List.of()), spools);
     }
 
     private Dataset<Row> read() {

@@ -200,12 +200,40 @@ class CursorTest extends LoadFixture {
     }
 
     @Test
+    void aRowThatLeftABatchLeavesNoPlaceForAnother() {
+        String rows = "SELECT greatest(id - 20, 0) AS batch, id FROM range(%d, 24)";
+        sql("SET spark.kiln.load.maxCursorRows = 5");
+        source(rows.formatted(0));
+        createOnView("", "cursorColumn = 'batch'");
+        load();
+        source(rows.formatted(1));
+        assertThat(load(INCREMENTAL)).isEqualTo("no_change|0|0");
+        source(rows.formatted(1) + " UNION ALL VALUES (0, 99)");
+        assertRefused(call(INCREMENTAL), "1 with batch from 0 to 0");
+    }
+
+    @Test
+    void remembersRowsAlikeInEverySessionAndRefusesATypeThatWouldMakeThemLookNew() {
+        String rows = "SELECT CAST(id AS decimal(38, 18)) AS n, CAST(id AS %s) AS k FROM range(9)";
+        sql("SET spark.kiln.load.maxCursorRows = 5");
+        source(rows.formatted("int"));
+        createOnView("(n decimal(38, 18), k decimal(30, 2))", "cursorColumn = 'n'");
+        sql("SET spark.sql.ansi.enabled = false");
+        load();
+        sql("SET spark.sql.ansi.enabled = true");
+        source(rows.formatted("decimal(20, 0)"));
+        assertThat(load(INCREMENTAL)).isEqualTo("no_change|0|0");
+        source(rows.formatted("decimal(22, 2)"));
+        assertRefused(call(INCREMENTAL), "k was decimal(20,0)", "full load");
+    }
+
+    @Test
     void whereTransactionsAreUnknownMoreRowsAreReadBackForAnHour() {
         Dataset<Row> rows = spark.range(100_010).toDF();
         CursorColumn column = CursorColumn.in(rows.schema(), "id", Optional.empty());
         try (Spools spools = new Spools()) {
-            Cursor cursor =
-                    new Cursor(rows, column, new RowIdentity(List.of("id"), List.of(), false, Updates.UNKNOWN), spools);
+            Cursor cursor = new Cursor(
+                    rows, true, column, new RowIdentity(List.of("id"), List.of(), false, Updates.UNKNOWN), spools);
             Mark mark = Mark.START;
             List<String> floors = new ArrayList<>();
             for (int minutes : List.of(0, 59, 61)) {

@@ -34,6 +34,7 @@ public final class Cursor {
     private static final Duration AGE_MARGIN = Duration.ofMinutes(1);
 
     private final Dataset<Row> source;
+    private final boolean isFixed;
     private final CursorColumn column;
     private final RowIdentity identity;
     private final Spools spools;
@@ -47,9 +48,14 @@ public final class Cursor {
      */
     public record Step(Optional<Dataset<Row>> rows, Mark end, boolean heldBack) {}
 
-    /** The rows of its steps last as long as the spools. */
-    public Cursor(Dataset<Row> source, CursorColumn column, RowIdentity identity, Spools spools) {
+    /**
+     * The rows of its steps last as long as the spools.
+     *
+     * @param isFixed whether every read of the source gives the same rows
+     */
+    public Cursor(Dataset<Row> source, boolean isFixed, CursorColumn column, RowIdentity identity, Spools spools) {
         this.source = source;
+        this.isFixed = isFixed;
         this.column = column;
         this.identity = identity;
         this.spools = spools;
@@ -58,28 +64,22 @@ public final class Cursor {
 
     /** What is new. A row whose value rises meanwhile may be left to the next load. */
     public Step after(Mark from, CommitHorizon horizon, OptionalLong maxRows) {
-        return step(source, from, horizon, maxRows);
+        requireSameTypes(from);
+        return advance(source, from, horizon, maxRows);
     }
 
     /** Everything, from a single read, so that no row is left out for having moved. */
     public Step allAtOnce(CommitHorizon horizon) {
-        return step(isKey() ? source : spools.keep(source), Mark.START, horizon, OptionalLong.empty());
+        return advance(isKey() ? source : spools.keep(source), Mark.START, horizon, OptionalLong.empty());
     }
 
     /** Leaves out what the next incremental load will add, unless the table keeps one row for each key anyway. */
     public Dataset<Row> upTo(Mark mark) {
+        requireSameTypes(mark);
         Optional<Object> floor = mark.floor().value();
         return identity.replacing()
                 ? source
                 : source.filter(column.below(floor)).union(pick(source, mark, floor, Take.LOADED));
-    }
-
-    private Step step(Dataset<Row> rows, Mark from, CommitHorizon horizon, OptionalLong maxRows) {
-        Step step = advance(rows, from, horizon, maxRows);
-        return new Step(
-                step.rows(),
-                step.end().with(new OlderRows(rows, column, identity, spools, from, step.end()).ledgerAtEnd()),
-                step.heldBack());
     }
 
     private Step advance(Dataset<Row> rows, Mark from, CommitHorizon horizon, OptionalLong maxRows) {
@@ -114,7 +114,7 @@ public final class Cursor {
         if (CursorColumn.compare(high, from.high()) < 0) {
             // Nothing is loaded, so the floor must not rise past what has been committed since.
             Floor kept = new Floor(from.floor().value(), floor.next());
-            return new Step(Optional.empty(), new Mark(from.high(), from.ties(), kept, from.window()), true);
+            return new Step(Optional.empty(), from.readingFrom(kept), true);
         }
         Step part = take(rows, from, floor, high);
         return new Step(part.rows(), part.end(), true);
@@ -139,12 +139,31 @@ public final class Cursor {
                     floor,
                     floor.value().equals(high) ? Window.NONE : end.window().keeping(from.window(), limit));
         }
+        Dataset<Row> passing = passing(rows, from, floor);
+        end = end.with(
+                new OlderRows(rows, column, identity, spools, limit).ledgerAfter(from, floor.value(), passing),
+                HashedTypes.of(rows.schema(), identity.hashed()));
         if (ties.isPresent() && window.isPresent() && end.hasSameRowsAs(from)) {
             return new Step(Optional.empty(), end, false);
         }
         ties.ifPresent(found -> requireSteady(found, high));
-        return new Step(
-                Optional.of(newAmong(rows.filter(column.below(floor.value())).union(recent), from)), end, false);
+        return new Step(Optional.of(newAmong(passing.union(recent), from)), end, false);
+    }
+
+    /** What the load reads below its new floor. The ledger must list just the rows that are loaded. */
+    private Dataset<Row> passing(Dataset<Row> rows, Mark from, Floor floor) {
+        if (column.lookback().isPresent()) {
+            return rows.filter(column.below(floor.value()));
+        }
+        Dataset<Row> passing = rows.filter(column.between(from.floor().value(), floor.value()));
+        return isFixed || !rows.equals(source) ? passing : spools.keep(passing);
+    }
+
+    /** A replacing table would only take its remembered rows again. */
+    private void requireSameTypes(Mark mark) {
+        if (!identity.replacing() || mark.ledger().isPresent()) {
+            mark.types().requireIn(source.schema());
+        }
     }
 
     private Dataset<Row> newAmong(Dataset<Row> rows, Mark from) {

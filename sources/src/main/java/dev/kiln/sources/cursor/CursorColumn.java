@@ -74,8 +74,11 @@ public record CursorColumn(String name, StructField field, Optional<String> look
         return functions.col(QuotingUtils.quoteIfNeeded(field.name()));
     }
 
-    /** The same in every session. Positions store it, so it must never change. */
+    /** Positions store it, so it is the same in every session, as a cast of an instant or of a small decimal is not. */
     Column asText() {
+        if (type() instanceof DecimalType decimal && decimal.scale() > 0) {
+            return functions.to_json(functions.array(column()));
+        }
         return (type().equals(DataTypes.TimestampType) ? functions.unix_micros(column()) : column())
                 .cast(DataTypes.StringType);
     }

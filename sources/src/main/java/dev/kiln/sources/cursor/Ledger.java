@@ -11,13 +11,13 @@ import java.util.Optional;
 
 /**
  * Lists the loaded rows below the {@link Floor}. No load reads there again, so a row that it lacks was never loaded. A
- * line has a row's value of the cursor and the hash of its columns. One without a hash stands for any row of that value.
+ * line has a row's value of the cursor and the hash of its columns.
  *
  * @param columns those that are hashed
  * @param restUntil before when the source is not compared with it again, if that was slow
  */
 record Ledger(List<String> columns, BulkLines archive, Optional<Instant> restUntil) {
-    private static final Duration SLOW = Duration.ofSeconds(2);
+    private static final Duration SLOW = Duration.ofSeconds(5);
 
     /** Keeps comparing to a hundredth of the source's time. */
     private static final int REST_PER_CHECK = 100;

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DecimalType;
 
 /** How far a cursor has read: every row below its floor, and from there to its highest value those that it remembers. */
 public final class Mark {
@@ -28,24 +27,28 @@ public final class Mark {
     private final Floor floor;
     private final Window window;
     private final Optional<Ledger> ledger;
+    private final HashedTypes types;
 
     Mark(Optional<Object> high, Ties ties, Floor floor, Window window) {
-        this(high, ties, floor, window, Optional.empty());
+        this(high, ties, floor, window, Optional.empty(), HashedTypes.UNKNOWN);
     }
 
-    private Mark(Optional<Object> high, Ties ties, Floor floor, Window window, Optional<Ledger> ledger) {
+    private Mark(
+            Optional<Object> high, Ties ties, Floor floor, Window window, Optional<Ledger> ledger, HashedTypes types) {
         this.high = high;
         this.ties = ties;
         this.floor = floor;
         this.window = window;
         this.ledger = ledger;
+        this.types = types;
     }
 
     /** Reads what {@link #summary}, {@link #entries} and {@link #archive} gave. */
     public static Mark parse(JsonNode summary, List<String> entries, BulkLines archive, CursorColumn column) {
         DataType recorded = typeIn(summary);
         if (!recorded.equals(column.type())
-                && !(Conversions.isWidening(recorded, column.type()) && scaleOf(recorded) == scaleOf(column.type()))) {
+                && !(Conversions.isWidening(recorded, column.type())
+                        && HashedTypes.areSpeltAlike(recorded, column.type()))) {
             throw ErrorCode.SOURCE_POSITION_LOST.error("The cursorColumn " + column.name() + " was "
                     + recorded.catalogString() + " at the last load, and is now "
                     + column.type().catalogString() + ". " + Advice.FULL_LOAD);
@@ -61,7 +64,8 @@ public final class Mark {
                 Ties.fromLines(ties),
                 floor,
                 Window.fromLines(entries.subList(ties.size(), entries.size())),
-                Ledger.in(summary, archive));
+                Ledger.in(summary, archive),
+                HashedTypes.in(summary));
     }
 
     /** The type that the cursor had when the summary was written. */
@@ -104,6 +108,7 @@ public final class Mark {
                 });
             });
         }
+        types.addTo(json);
         return json;
     }
 
@@ -131,8 +136,16 @@ public final class Mark {
         return ledger;
     }
 
-    Mark with(Optional<Ledger> passed) {
-        return new Mark(high, ties, floor, window, passed);
+    HashedTypes types() {
+        return types;
+    }
+
+    Mark with(Optional<Ledger> passed, HashedTypes hashed) {
+        return new Mark(high, ties, floor, window, passed, hashed);
+    }
+
+    Mark readingFrom(Floor other) {
+        return new Mark(high, ties, other, window, ledger, types);
     }
 
     boolean hasSameRowsAs(Mark other) {
@@ -140,11 +153,6 @@ public final class Mark {
                 && floor.value().equals(other.floor.value())
                 && ties.equals(other.ties)
                 && window.equals(other.window);
-    }
-
-    /** Rows are remembered by their values as text, which more decimal places would change. */
-    private static int scaleOf(DataType type) {
-        return type instanceof DecimalType decimal ? decimal.scale() : 0;
     }
 
     private static Optional<Floor.Rise> riseIn(JsonNode window, CursorColumn column) {

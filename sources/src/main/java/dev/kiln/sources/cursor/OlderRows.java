@@ -7,9 +7,9 @@ import static org.apache.spark.sql.functions.min;
 import static org.apache.spark.sql.functions.sum;
 import static org.apache.spark.sql.functions.when;
 
+import dev.kiln.compat.SparkTypes;
 import dev.kiln.compat.failure.Advice;
 import dev.kiln.error.ErrorCode;
-import dev.kiln.error.KilnException;
 import dev.kiln.table.journal.BulkLines;
 import java.time.Duration;
 import java.util.List;
@@ -21,105 +21,103 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 
-/** Keeps a cursor's {@link Ledger} through one load, which fails if the source has an old row that is not listed. */
-final class OlderRows {
-    private final Dataset<Row> source;
-    private final CursorColumn column;
-    private final RowIdentity identity;
-    private final Spools spools;
-    private final Mark from;
-    private final Mark end;
+/**
+ * Keeps a cursor's {@link Ledger} through one load, which fails if the source has an old row that is not listed.
+ *
+ * @param slack how many rows may have left the source before they are worth striking off
+ */
+record OlderRows(Dataset<Row> source, CursorColumn column, RowIdentity identity, Spools spools, int slack) {
+    /** @param lowest of the unlisted rows' values, as is the highest */
+    private record Comparison(long unlisted, String lowest, String highest, long listed, long found) {}
 
-    OlderRows(Dataset<Row> source, CursorColumn column, RowIdentity identity, Spools spools, Mark from, Mark end) {
-        this.source = source;
-        this.column = column;
-        this.identity = identity;
-        this.spools = spools;
-        this.from = from;
-        this.end = end;
-    }
-
-    Optional<Ledger> ledgerAtEnd() {
+    /** @param passing the rows from the floor of {@code from} to the new one, as they are loaded */
+    Optional<Ledger> ledgerAfter(Mark from, Optional<Object> floor, Dataset<Row> passing) {
         Optional<Object> start = from.floor().value();
-        Optional<Object> floor = end.floor().value();
         if (floor.isEmpty() || column.lookback().isPresent()) {
             return Optional.empty();
         }
-        if (from.ledger().isEmpty()) {
-            List<String> columns = (identity.key().isEmpty() ? identity.values() : identity.key())
-                    .stream()
-                            .filter(name -> !name.equals(column.field().name()))
-                            .toList();
-            return Optional.of(plus(new Ledger(columns, BulkLines.EMPTY, Optional.empty()), column.below(floor)));
-        }
-        Ledger earlier = from.ledger().get();
-        Ledger checked = earlier.isResting() ? earlier : checked(earlier, start);
-        return Optional.of(start.equals(floor) ? checked : plus(checked, column.between(start, floor)));
+        Ledger ledger = from.ledger()
+                .map(earlier -> earlier.isResting() ? earlier : checked(earlier, from))
+                .orElseGet(() -> plus(newLedger(), source.filter(column.below(start))));
+        return Optional.of(start.equals(floor) ? ledger : plus(ledger, passing));
     }
 
-    private Ledger plus(Ledger ledger, Column passed) {
-        return ledger.with(ledger.archive().plus(lines(found(ledger, passed))));
+    private Ledger newLedger() {
+        List<String> columns = (identity.key().isEmpty() ? identity.values() : identity.key())
+                .stream().filter(name -> !name.equals(column.field().name())).toList();
+        return new Ledger(columns, BulkLines.EMPTY, Optional.empty());
     }
 
-    private Ledger checked(Ledger ledger, Optional<Object> start) {
+    private Ledger plus(Ledger ledger, Dataset<Row> rows) {
+        return ledger.with(ledger.archive().plus(lines(entries(rows, ledger))));
+    }
+
+    private Ledger checked(Ledger ledger, Mark from) {
         long begun = System.nanoTime();
-        Dataset<Row> found = found(ledger, column.below(start));
-        boolean mostAreGone = requireListed(found, ledger);
+        Dataset<Row> found = entries(source.filter(column.below(from.floor().value())), ledger);
+        Comparison comparison = compare(found, ledger);
+        requireListed(comparison, ledger);
         Ledger checked = ledger.checkedIn(Duration.ofNanos(System.nanoTime() - begun));
+        boolean mostAreGone = comparison.listed() - comparison.found() > Math.max(slack, comparison.found());
         // A source that lacks even its latest rows may be being filled again.
         if (!mostAreGone || source.filter(column.atLeast(from.high())).isEmpty()) {
             return checked;
         }
         Dataset<Row> remaining = spools.keep(found);
-        requireListed(remaining, ledger);
+        requireListed(compare(remaining, ledger), ledger);
         return checked.with(BulkLines.EMPTY.plus(lines(remaining)));
     }
 
-    /** Returns whether most of the listed rows have gone. */
-    private boolean requireListed(Dataset<Row> found, Ledger ledger) {
-        Dataset<Row> listed = listed(ledger);
-        Row totals = compare(found, isHashed(ledger) ? listed : listed.withColumn("hash", lit("")));
-        if (totals.getLong(0) > 0) {
-            throw unlisted(totals, isHashed(ledger) && identity.key().isEmpty());
-        }
-        return totals.getLong(3) > 2 * totals.getLong(4);
-    }
-
-    /** How many rows are not listed, their lowest and highest value, and how many are listed and found. */
-    private Row compare(Dataset<Row> found, Dataset<Row> listed) {
+    private Comparison compare(Dataset<Row> found, Ledger ledger) {
         Column surplus = col("found").minus(col("listed"));
-        Column late = col("unlisted").gt(0);
-        Column shown = when(late, col("cursor"));
-        return found.withColumn("found", lit(1))
-                .unionByName(listed.withColumn("found", lit(0)), true)
+        Column unlisted = when(areUpdatedInPlace(), surplus).otherwise(col("unknown"));
+        Column late = when(unlisted.gt(0), col("cursor"));
+        Row totals = found.withColumn("found", lit(1))
+                .unionByName(entriesOf(ledger).withColumn("listed", lit(1)), true)
                 .repartition(col("value"))
                 .groupBy("value", "hash")
                 .agg(
-                        sum("found").as("found"),
-                        sum(lit(1).minus(col("found"))).as("listed"),
+                        total(col("found")).as("found"),
+                        total(col("listed")).as("listed"),
                         max("cursor").as("cursor"))
                 .groupBy("value")
                 .agg(
-                        sum(when(surplus.gt(0).or(col("hash").equalTo("")), surplus))
-                                .as("unlisted"),
+                        total(when(surplus.gt(0), surplus)).as("unknown"),
                         sum("listed").as("listed"),
                         sum("found").as("found"),
                         max("cursor").as("cursor"))
                 .agg(
-                        total(when(late, col("unlisted"))),
-                        min(shown).cast(DataTypes.StringType),
-                        max(shown).cast(DataTypes.StringType),
+                        total(when(unlisted.gt(0), unlisted)),
+                        functions.concat_ws("", min(late).cast(DataTypes.StringType)),
+                        functions.concat_ws("", max(late).cast(DataTypes.StringType)),
                         total(col("listed")),
                         total(col("found")))
                 .head();
+        return new Comparison(
+                totals.getLong(0), totals.getString(1), totals.getString(2), totals.getLong(3), totals.getLong(4));
     }
 
-    private KilnException unlisted(Row totals, boolean mayBeUpdates) {
-        return ErrorCode.SOURCE_POSITION_LOST.error(
-                "The source has rows that were never loaded, further back than loads read: "
-                        + totals.getLong(0) + " with " + column.name() + " from " + totals.getString(1) + " to "
-                        + totals.getString(2) + ". So nothing was loaded. " + Advice.FULL_LOAD
-                        + " Or load the range that has those rows, and set cursorLookback, which lets incremental loads"
+    /** Whether unknown rows of one value stand for listed ones. A number that only one row has is as good as a key. */
+    private Column areUpdatedInPlace() {
+        if (!identity.key().isEmpty()) {
+            return lit(false);
+        }
+        return identity.updates() == Updates.UNKNOWN && !SparkTypes.isDatetime(column.type())
+                ? col("listed").equalTo(1)
+                : lit(identity.updates() == Updates.KEEP_CURSOR);
+    }
+
+    private void requireListed(Comparison comparison, Ledger ledger) {
+        if (comparison.unlisted() == 0) {
+            return;
+        }
+        boolean mayBeUpdates =
+                identity.key().isEmpty() && !ledger.columns().isEmpty() && identity.updates() != Updates.KEEP_CURSOR;
+        throw ErrorCode.SOURCE_POSITION_LOST.error(
+                "The source has rows that no incremental load has seen, further back than loads read: "
+                        + comparison.unlisted() + " with " + column.name() + " from " + comparison.lowest() + " to "
+                        + comparison.highest() + ". So nothing was loaded. " + Advice.FULL_LOAD
+                        + " Or INSERT those that the table lacks, and set cursorLookback, which lets incremental loads"
                         + " pass over rows that are later than it says."
                         + (mayBeUpdates
                                 ? " If they are loaded rows that were updated in place, set source." + Updates.OPTION
@@ -127,24 +125,13 @@ final class OlderRows {
                                 : ""));
     }
 
-    /** Without a key, only where a row that has another's value of the cursor is not known to be that row. */
-    private boolean isHashed(Ledger ledger) {
-        Updates updates = identity.updates();
-        boolean inPlace = updates == Updates.KEEP_CURSOR
-                || (updates == Updates.UNKNOWN && end.window().isNumberedBy(column));
-        return !ledger.columns().isEmpty() && (!identity.key().isEmpty() || !inPlace);
+    private Dataset<Row> entries(Dataset<Row> rows, Ledger ledger) {
+        Column hash = ledger.columns().isEmpty() ? lit("") : functions.hex(RowHashes.of(rows, ledger.columns()));
+        return rows.select(
+                column.asText().as("value"), hash.as("hash"), column.column().as("cursor"));
     }
 
-    private Dataset<Row> found(Ledger ledger, Column condition) {
-        Column hash = isHashed(ledger) ? functions.hex(RowHashes.of(source, ledger.columns())) : lit("");
-        return source.filter(condition)
-                .select(
-                        column.asText().as("value"),
-                        hash.as("hash"),
-                        column.column().as("cursor"));
-    }
-
-    private Dataset<Row> listed(Ledger ledger) {
+    private Dataset<Row> entriesOf(Ledger ledger) {
         Column line = col("value");
         return ledger.archive()
                 .lines(source.sparkSession())
@@ -153,8 +140,9 @@ final class OlderRows {
                         functions.substring_index(line, ",", -1).as("hash"));
     }
 
-    private static Dataset<String> lines(Dataset<Row> rows) {
-        return rows.select(functions.concat(col("value"), lit(","), col("hash")).as("value"))
+    private static Dataset<String> lines(Dataset<Row> entries) {
+        return entries.select(
+                        functions.concat(col("value"), lit(","), col("hash")).as("value"))
                 .as(Encoders.STRING());
     }
 

@@ -100,9 +100,8 @@ record Window(List<String> columns, boolean byCount, List<Entry> entries) implem
     }
 
     /** Numbers that no two rows share are as good as a key. Times are not, since the next row may have the same. */
-    boolean isNumberedBy(CursorColumn cursor) {
-        return !entries.isEmpty()
-                && !SparkTypes.isDatetime(cursor.type())
+    private boolean isNumberedBy(CursorColumn cursor) {
+        return !SparkTypes.isDatetime(cursor.type())
                 && entries.stream().map(Entry::value).distinct().count() == entries.size();
     }
 
