@@ -124,8 +124,10 @@ final class OptimizerSettings {
                     // to be the latest.
                     off("""
                         compile_aggregate_expressions compile_expressions compile_sort_description
-                        compile_regular_expressions
-                        """))
+                        """),
+                    // Compiled patterns differ only in matching bytes that are no character. They are compiled from the
+                    // first row on.
+                    List.of("compile_regular_expressions = 1", "min_count_to_compile_regular_expression = 0"))
             .flatMap(List::stream)
             .toList();
 

@@ -2,6 +2,7 @@ package dev.kiln.offload.expression;
 
 import java.util.BitSet;
 import java.util.Optional;
+import java.util.function.IntPredicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -11,6 +12,7 @@ import java.util.regex.PatternSyntaxException;
 final class RegexParser {
     private static final String TERMINATORS = "\n\r\u0085\u2028\u2029";
     private static final String LINE_END = "(\\r\\n|[\\n\\r\\x{85}\\x{2028}\\x{2029}]|)\\z";
+    private static final String ASCII_LINE_END = "(\\r?\\n?)$";
     private static final Pattern FLAGS = Pattern.compile("\\(\\?([is]{1,2})\\)");
     private static final Pattern REPEAT = Pattern.compile("(?:[*+?]|\\{([0-9]{1,3})(,([0-9]{1,3})?)?})(\\?)?");
     private static final Pattern CODE = Pattern.compile("x(\\p{XDigit}{2})|u(\\p{XDigit}{4})");
@@ -50,24 +52,42 @@ final class RegexParser {
     }
 
     private final String pattern;
+    private final boolean forAscii;
+    private final IntPredicate captured;
     private String flags = "";
     private String lineEnd = "";
     private boolean hasBranches;
     private int groups;
     private int at;
 
-    private RegexParser(String pattern) {
+    private RegexParser(String pattern, boolean forAscii, IntPredicate captured) {
         this.pattern = pattern;
+        this.forAscii = forAscii;
+        this.captured = captured;
     }
 
     static Regex parse(String pattern) {
+        return parse(new RegexParser(pattern, false, group -> true));
+    }
+
+    /**
+     * The same for ASCII text, in the plain spelling that lets the engine compile a simple pattern to machine code.
+     *
+     * @param captured which of the groups, numbered from 1, are to stay ones
+     */
+    static Regex forAscii(String pattern, IntPredicate captured) {
+        return parse(new RegexParser(pattern, true, captured));
+    }
+
+    private static Regex parse(RegexParser parser) {
+        String pattern = parser.pattern;
         Declined.unless(pattern.length() <= MAX_LENGTH, "the pattern is too long");
         try {
             Pattern.compile(pattern);
         } catch (PatternSyntaxException e) {
             throw new Declined("Spark must report a bad pattern");
         }
-        RegexParser parser = new RegexParser(pattern);
+
         parser.flags = parser.take(FLAGS).map(match -> match.group(1)).orElse("");
         Piece whole = parser.branches(true);
         Declined.unless(whole.weight() <= MAX_WEIGHT, "the pattern repeats too much");
@@ -87,15 +107,15 @@ final class RegexParser {
         Piece sequence = Piece.anchor("");
         while (at < pattern.length() && !sees("|") && !sees(")")) {
             if (take("^") || take("\\A")) {
-                sequence = sequence.then(Piece.anchor("\\A"));
+                sequence = sequence.then(Piece.anchor(forAscii ? "^" : "\\A"));
             } else if (take("\\z")) {
-                sequence = sequence.then(Piece.anchor("\\z"));
+                sequence = sequence.then(Piece.anchor(forAscii ? "$" : "\\z"));
             } else if (take("$")) {
                 if (sequence.takesLineEnd() && outermost && (at == pattern.length() || sees("|"))) {
-                    sequence = sequence.then(Piece.anchor("\\z"));
+                    sequence = sequence.then(Piece.anchor(forAscii ? "$" : "\\z"));
                 } else {
                     require(outermost && at == pattern.length() && !sequence.mayEndLine(), "$ at this place");
-                    lineEnd = LINE_END;
+                    lineEnd = forAscii ? ASCII_LINE_END : LINE_END;
                 }
             } else {
                 sequence = sequence.then(repeated());
@@ -137,6 +157,7 @@ final class RegexParser {
         if (open.equals("(")) {
             require(take("(") && !sees("?"), "(?");
             groups++;
+            open = captured.test(groups) ? open : "(?:";
         }
         Piece inner = branches(false);
         at++;
@@ -150,8 +171,7 @@ final class RegexParser {
 
     private Piece oneOf(BitSet set) {
         require(!set.isEmpty(), "an empty class");
-        String text =
-                set.cardinality() == 1 ? CodePoints.literal(set.nextSetBit(0)) : "[" + CodePoints.ranges(set) + "]";
+        String text = forAscii ? CodePoints.oneOfAscii(set) : CodePoints.oneOf(set);
         return new Piece(text, false, TERMINATORS.chars().anyMatch(set::get), false, 1);
     }
 

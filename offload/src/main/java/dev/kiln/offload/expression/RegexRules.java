@@ -10,6 +10,7 @@ import dev.kiln.engine.sql.EngineType;
 import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Literals;
 import java.util.List;
+import java.util.function.IntPredicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -43,12 +44,13 @@ final class RegexRules {
 
     private static Value find(RLike like, Translator translator) {
         Value text = translator.translate(like.left());
-        return Value.truth(
-                call(
-                        "match",
-                        Utf8.decoded(text.expr()),
-                        string(regex(like.right()).whole())),
-                text.nullable());
+        Expr inAny = call(
+                "match", Utf8.decoded(text.expr()), string(regex(like.right()).whole()));
+        Expr inAscii = call(
+                "match",
+                text.expr(),
+                string(forAscii(like.right(), group -> false).whole()));
+        return Value.truth(ifAscii(text, inAscii, inAny), text.nullable());
     }
 
     private static Value extract(RegExpExtract extract, Translator translator) {
@@ -61,8 +63,14 @@ final class RegexRules {
                 "$ in one branch of a pattern has no translation");
         boolean wraps = group == 0 && !regex.lineEnd().isEmpty();
         String pattern = wraps ? "(" + regex.body() + ")" + regex.lineEnd() : regex.whole();
-        return text.withExpr(
-                call("regexpExtract", Utf8.decoded(text.expr()), string(pattern), number(wraps ? 1 : group)));
+        Regex plain = forAscii(extract.regexp(), other -> other == group);
+        return text.withExpr(ifAscii(
+                text,
+                call(
+                        "extract",
+                        text.expr(),
+                        string(wraps ? "(" + plain.body() + ")" + plain.lineEnd() : plain.whole())),
+                call("regexpExtract", Utf8.decoded(text.expr()), string(pattern), number(wraps ? 1 : group))));
     }
 
     private static Value replace(RegExpReplace replace, Translator translator) {
@@ -78,8 +86,15 @@ final class RegexRules {
                 .map(token -> replacement(token, regex))
                 .collect(joining());
         String lineEnd = regex.lineEnd().isEmpty() ? "" : "\\" + (regex.groups() + 1);
-        return text.withExpr(call(
-                "replaceRegexpAll", Utf8.decoded(text.expr()), string(regex.whole()), string(replacement + lineEnd)));
+        Expr by = string(replacement + lineEnd);
+        return text.withExpr(ifAscii(
+                text,
+                call(
+                        "replaceRegexpAll",
+                        text.expr(),
+                        string(forAscii(replace.regexp(), group -> true).whole()),
+                        by),
+                call("replaceRegexpAll", Utf8.decoded(text.expr()), string(regex.whole()), by)));
     }
 
     private static String replacement(MatchResult token, Regex regex) {
@@ -140,5 +155,13 @@ final class RegexRules {
 
     private static Regex regex(Expression pattern) {
         return RegexParser.parse(Constants.text(pattern, "the pattern"));
+    }
+
+    private static Regex forAscii(Expression pattern, IntPredicate captured) {
+        return RegexParser.forAscii(Constants.text(pattern, "the pattern"), captured);
+    }
+
+    private static Expr ifAscii(Value text, Expr inAscii, Expr inAny) {
+        return call("if", call("isASCII", text.expr()), inAscii, inAny);
     }
 }
