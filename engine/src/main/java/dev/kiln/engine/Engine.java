@@ -28,9 +28,11 @@ public final class Engine {
     private final EngineSettings settings;
     private final ScratchDirectory scratch;
     private final ConnectionPool pool;
+    private final BlockCache cache;
 
     private Engine(EngineSettings settings) throws IOException {
         this.settings = settings;
+        cache = new BlockCache(this, settings.cacheBytes());
         scratch = ScratchDirectory.createIn(settings.scratchRoot().toAbsolutePath());
         try {
             LibChdb library = LibChdb.load(settings.library(), scratch.path());
@@ -110,12 +112,17 @@ public final class Engine {
     }
 
     public ResultStream stream(Query query, int threads, Cancellation cancellation) {
-        return new ResultStream(pool, query, sql(query, threads), false, watchOver(query), cancellation);
+        return start(query, threads, false, false, cancellation);
     }
 
     /** As {@link #stream}, for a query whose result is likely to be small. */
     public ResultStream fetch(Query query, int threads, Cancellation cancellation) {
-        return new ResultStream(pool, query, sql(query, threads), true, watchOver(query), cancellation);
+        return start(query, threads, true, false, cancellation);
+    }
+
+    /** As {@link #stream} or {@link #fetch}, through the cache of blocks, for parts that later queries may read again. */
+    public ResultStream read(Query query, int threads, boolean fewRows, Cancellation cancellation) {
+        return start(query, threads, fewRows, settings.cacheBytes() > 0, cancellation);
     }
 
     public InsertStream insertInto(Relation.EngineTable table, Cancellation cancellation) {
@@ -135,12 +142,12 @@ public final class Engine {
         return Files.createTempDirectory(scratch.path(), "files");
     }
 
-    private String sql(Query query, int threads) {
-        return Sql.withSettings(query, threads) + settings.spillSettings(query, threads);
-    }
-
-    private @Nullable WriteWatch watchOver(Query query) {
-        return query.maySpill() ? new WriteWatch(this) : null;
+    private ResultStream start(Query query, int threads, boolean fewRows, boolean cached, Cancellation cancellation) {
+        String sql = Sql.withSettings(query, threads)
+                + settings.spillSettings(query, threads, cached && query.holdsRows() ? cache.room() : 0)
+                + (cached ? ", use_uncompressed_cache = 1" : "");
+        return new ResultStream(
+                pool, query, sql, fewRows, query.maySpill() ? new WriteWatch(this) : null, cancellation);
     }
 
     private Path dataDirectory() {

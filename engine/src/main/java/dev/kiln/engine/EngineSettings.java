@@ -15,6 +15,14 @@ import java.util.stream.Stream;
 public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, int concurrency) {
     private static final long MIB = 1 << 20;
 
+    /** Below this cap, queries and writes need all of it. */
+    private static final long LEAST_FOR_CACHE = 2048 * MIB;
+
+    /** What is set aside for the {@link BlockCache}. */
+    long cacheBytes() {
+        return memoryBytes < LEAST_FOR_CACHE ? 0 : memoryBytes / 4;
+    }
+
     /** The server's configuration. Without one of our own, the engine loads any config.xml in the working directory. */
     String serverConfiguration() {
         return """
@@ -28,19 +36,29 @@ public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, i
                  <primary_index_cache_size>%2$s</primary_index_cache_size>
                  <index_mark_cache_size>%3$s</index_mark_cache_size>
                  <parquet_metadata_cache_size>%3$s</parquet_metadata_cache_size>
-                 <max_table_size_to_drop>0</max_table_size_to_drop>
+                 <uncompressed_cache_size>%4$s</uncompressed_cache_size>
+                  <max_table_size_to_drop>0</max_table_size_to_drop>
                </clickhouse>
-               """.formatted(memoryBytes, memoryBytes / 16, memoryBytes / 64);
+               """.formatted(memoryBytes, memoryBytes / 16, memoryBytes / 64, cacheBytes());
     }
 
-    /** Further settings for a query, which may fill as much of the memory as it has of the cores. */
-    String spillSettings(Query query, int threads) {
-        long share = memoryBytes / concurrency * Math.min(threads, concurrency);
-
-        return ", " + groupingWithin(share) + ", max_bytes_before_external_sort = " + share / 4
+    /**
+     * Further settings for a query, which may fill as much of the memory as it has of the cores.
+     *
+     * @param cached how much it may add to the cache, which the engine counts as the query's own
+     */
+    String spillSettings(Query query, int threads, long cached) {
+        long share = workingBytes() / concurrency * Math.min(threads, concurrency);
+        return ", " + groupingWithin(share, cached) + ", max_bytes_before_external_sort = " + share / 4
                 + ", max_bytes_before_external_join = " + share / (2 + Math.max(2, query.joins()))
                 // What is left over is for its neighbours.
-                + (query.holdsRows() ? ", max_memory_usage = " + Math.max(share, memoryBytes / 3) / 4 * 3 : "");
+                + (query.holdsRows()
+                        ? ", max_memory_usage = " + (Math.max(share, workingBytes() / 3) / 4 * 3 + cached)
+                        : "");
+    }
+
+    private long workingBytes() {
+        return memoryBytes - cacheBytes();
     }
 
     /**
@@ -48,10 +66,10 @@ public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, i
      * background thread has purged it. It looks at its size only after growing, which it does by doubling, in steps of up
      * to 128 MiB, and it can spill only once its hash table has two levels.
      */
-    private static String groupingWithin(long share) {
+    private static String groupingWithin(long share, long cached) {
         long threshold = share / 3 - Math.min(share / 6, 64 * MIB);
-        return "max_bytes_before_external_group_by = " + threshold + ", group_by_two_level_threshold_bytes = "
-                + Math.min(threshold, 48 * MIB);
+        return "max_bytes_before_external_group_by = " + (threshold + cached)
+                + ", group_by_two_level_threshold_bytes = " + Math.min(threshold, 48 * MIB);
     }
 
     /** The settings of every connection. */
@@ -61,7 +79,7 @@ public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, i
     }
 
     private List<String> executionSettings() {
-        long share = memoryBytes / concurrency;
+        long share = workingBytes() / concurrency;
         return List.of(
                 "session_timezone = 'UTC'",
                 "fsync_metadata = 0",
@@ -79,6 +97,9 @@ public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, i
                 // Parts are on local disks, where handing each read to another thread costs more than it saves.
                 "local_filesystem_read_method = 'pread'",
                 "joined_subquery_requires_alias = 0",
+                "merge_tree_max_rows_to_use_cache = " + cacheBytes() / BlockCache.BYTES_PER_ROW,
+                // The engine takes every granule to be as large as one may be.
+                "merge_tree_max_bytes_to_use_cache = " + (1L << 50),
                 // Each of these would let an answer differ from Spark's.
                 "enable_positional_arguments = 0",
                 "join_use_nulls = 1",
@@ -94,7 +115,7 @@ public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, i
                 // size.
                 "max_insert_block_size_bytes = " + 4 * MIB,
                 "input_format_parquet_memory_high_watermark = " + share / 8,
-                groupingWithin(share),
+                groupingWithin(share, 0),
                 "max_bytes_before_external_sort = " + share / 3,
                 "max_bytes_ratio_before_external_join = 0",
                 // A join that spills has several buffers for each of its many files, which at the default 1 MiB outgrow

@@ -146,7 +146,7 @@ class EngineTest {
         String distinct = "SELECT count() FROM (SELECT repeat('x', 600) || toString(number) AS text"
                 + " FROM numbers(600000) GROUP BY text) SETTINGS max_threads = 1, max_block_size = 8192";
         assertThat(engine.execute(
-                        distinct + oneCore.spillSettings(TestEngine.counting(), 1) + ", max_memory_usage = "
+                        distinct + oneCore.spillSettings(TestEngine.counting(), 1, 0) + ", max_memory_usage = "
                                 + oneCore.memoryBytes() / 2,
                         Cancellation.NEVER))
                 .isEqualTo("600000\n");

@@ -3,7 +3,6 @@ package dev.kiln.bridge.scan;
 import static java.util.Objects.requireNonNull;
 
 import dev.kiln.bridge.vector.BlockVectors;
-import dev.kiln.engine.Engine;
 import dev.kiln.engine.ResultStream;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.engine.wire.Block;
@@ -86,10 +85,7 @@ final class FragmentReader implements PartitionReader<ColumnarBatch> {
     }
 
     private static ResultStream start(Fragment fragment, Query query, int threads) {
-        Engine engine = TaskEngine.engine();
-        return fragment.fewRows()
-                ? engine.fetch(query, threads, TaskEngine.cancellation())
-                : engine.stream(query, threads, TaskEngine.cancellation());
+        return TaskEngine.engine().read(query, threads, fragment.fewRows(), TaskEngine.cancellation());
     }
 
     @Override
