@@ -65,6 +65,7 @@ final class Peers implements AutoCloseable {
                 .config("spark.sql.datetime.java8API.enabled", true)
                 .config("spark.sql.warehouse.dir", home.resolve("spark").toString())
                 .config(KilnSettings.ENGINE_MEMORY.key(), ENGINE_MEMORY)
+                .config(KilnSettings.RESULT_CACHE_ENABLED.key(), false)
                 .config(Map.<String, Object>copyOf(settings));
     }
 

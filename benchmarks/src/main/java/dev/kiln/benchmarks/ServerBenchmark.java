@@ -68,9 +68,14 @@ record ServerBenchmark(int clients, Duration length, long rows) {
     /** Starts Spark, the server and its workers as {@code kiln serve} does, in a home of their own. */
     @SuppressWarnings("try")
     void run(Path home, PrintStream out) throws IOException, InterruptedException {
-        SparkSession spark = Sessions.start(
-                SessionSettings.of(new Home(home), Map.of(KilnSettings.ENGINE_MEMORY.key(), Peers.ENGINE_MEMORY))
-                        .forServer());
+        SparkSession spark = Sessions.start(SessionSettings.of(
+                        new Home(home),
+                        Map.of(
+                                KilnSettings.ENGINE_MEMORY.key(),
+                                Peers.ENGINE_MEMORY,
+                                KilnSettings.RESULT_CACHE_ENABLED.key(),
+                                "false"))
+                .forServer());
         Backend backend = Backend.of(spark, SessionSettings.CATALOG);
         ExecutorService threads = Executors.newFixedThreadPool(clients);
         try (KilnServer server = new KilnServer(backend, Listening.onLoopback(0), Passwords.STANDARD);

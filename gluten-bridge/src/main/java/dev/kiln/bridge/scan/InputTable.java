@@ -11,6 +11,11 @@ public interface InputTable extends Serializable {
     /** What messages call it. */
     String title();
 
+    /** Whether a slice always has the same rows. */
+    default boolean isImmutable() {
+        return false;
+    }
+
     /** @param isRead tells by its name whether the query uses a column. It is asked only for packed parts */
     Opened open(Slice slice, int threads, Predicate<String> isRead);
 

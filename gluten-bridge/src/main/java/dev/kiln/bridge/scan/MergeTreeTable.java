@@ -20,6 +20,11 @@ record MergeTreeTable(
     }
 
     @Override
+    public boolean isImmutable() {
+        return true;
+    }
+
+    @Override
     public Opened open(Slice slice, int threads, Predicate<String> isRead) {
         return new Mounted(slice.mount(shape, threads, isRead), partsRoot);
     }

@@ -56,6 +56,11 @@ public record Slice(
                 parts, Stream.concat(conditions.stream(), more.stream()).toList(), versioned);
     }
 
+    /** With those among which it chooses versions. */
+    public int partsNamed() {
+        return parts.size() + (versioned == null ? 0 : versioned.candidates().size());
+    }
+
     /** Whether it is read through the cache. */
     boolean isPacked() {
         return !parts.isEmpty() && parts.get(0).isPacked();

@@ -50,14 +50,14 @@ public record TaskInput(Map<Integer, Slice> slices, List<String> locations) impl
     }
 
     /** The rows of the parts, before any condition. */
-    long rows() {
+    public long rows() {
         return slices.values().stream()
                 .flatMap(slice -> slice.parts().stream())
                 .mapToLong(StoredPart::rows)
                 .sum();
     }
 
-    boolean hasPackedParts() {
+    public boolean hasPackedParts() {
         return slices.values().stream().anyMatch(Slice::isPacked);
     }
 

@@ -61,7 +61,8 @@ class CancellationTest extends KilnSpark {
         });
         await().atMost(Duration.ofMinutes(1))
                 .pollInterval(Duration.ofMillis(10))
-                .until(() -> running().equals("1"));
+                .until(() -> running().equals("1")
+                        && spark.sparkContext().statusTracker().getActiveJobIds().length > 0);
         spark.sparkContext().cancelJobGroup("slow");
         assertThatThrownBy(query::join).hasMessageContaining("cancelled");
         await().until(() -> running().equals("0"));

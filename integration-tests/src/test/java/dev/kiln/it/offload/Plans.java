@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.kiln.compat.Catalyst;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.offload.plan.MergeTreeExec;
+import dev.kiln.table.setting.KilnSettings;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -55,9 +56,15 @@ final class Plans {
                 .collect(Collectors.toSet());
     }
 
-    /** Runs the query and returns a metric of its scan, offloaded or not. */
+    /** Runs the query, with the result cache off from now on, and returns a metric of its scan, offloaded or not. */
     static long metric(Dataset<Row> query, String name) {
+        query.sparkSession().conf().set(KilnSettings.RESULT_CACHE_ENABLED.key(), false);
         query.collectAsList();
+        return metricOf(query, name);
+    }
+
+    /** Of a query that has run. */
+    static long metricOf(Dataset<Row> query, String name) {
         return nodes(query).stream()
                 .filter(node -> node.metrics().contains(name))
                 .mapToLong(node -> node.metrics().apply(name).value())

@@ -5,22 +5,30 @@ import dev.kiln.bridge.vector.ResultColumn;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.engine.wire.BlockReader;
 import dev.kiln.error.ErrorCode;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
+import java.util.stream.IntStream;
 import org.apache.spark.Partition;
 import org.apache.spark.TaskContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.BoundReference;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.InterpretedUnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
-import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
+import scala.collection.immutable.Seq;
 import scala.reflect.ClassTag;
 
 /** Blocks as rows, or as batches, which Spark passes off as rows. */
 final class BlockRows extends RDD<InternalRow> {
     private static final long serialVersionUID = 1L;
+
+    /** Generating code would take longer than copying a result of this size without. */
+    private static final int MOST_BYTES_INTERPRETED = 64 << 10;
 
     private final RDD<byte[]> blocks;
     private final ResultColumn[] columns;
@@ -33,10 +41,24 @@ final class BlockRows extends RDD<InternalRow> {
         this.columnar = columnar;
     }
 
+    static List<InternalRow> rowsOf(List<byte[]> blocks, List<ResultColumn> columns) {
+        UnsafeProjection copy = blocks.stream().mapToLong(block -> block.length).sum() <= MOST_BYTES_INTERPRETED
+                ? InterpretedUnsafeProjection.createProjection(fields(columns))
+                : UnsafeProjection.create(fields(columns));
+        List<InternalRow> rows = new ArrayList<>();
+        rowsOf(blocks.iterator(), columns, copy).forEachRemaining(row -> rows.add(row.copy()));
+        return rows;
+    }
+
+    private static Seq<Expression> fields(List<ResultColumn> columns) {
+        return ScalaInterop.<Expression>seq(IntStream.range(0, columns.size())
+                .mapToObj(index -> new BoundReference(index, columns.get(index).type(), true))
+                .toList());
+    }
+
     /** Each row is valid until the next. */
-    static Iterator<InternalRow> rowsOf(Iterator<byte[]> blocks, List<ResultColumn> columns) {
-        UnsafeProjection copy =
-                UnsafeProjection.create(columns.stream().map(ResultColumn::type).toArray(DataType[]::new));
+    private static Iterator<InternalRow> rowsOf(
+            Iterator<byte[]> blocks, List<ResultColumn> columns, UnsafeProjection copy) {
         return new Iterator<>() {
             private Iterator<InternalRow> rows = Collections.emptyIterator();
 
@@ -71,7 +93,7 @@ final class BlockRows extends RDD<InternalRow> {
         if (columnar) {
             return (scala.collection.Iterator<InternalRow>) (Object) read.map(block -> batchOf(block, all));
         }
-        return ScalaInterop.asScala(rowsOf(ScalaInterop.asJava(read), all));
+        return ScalaInterop.asScala(rowsOf(ScalaInterop.asJava(read), all, UnsafeProjection.create(fields(all))));
     }
 
     private static ColumnarBatch batchOf(byte[] block, List<ResultColumn> columns) {

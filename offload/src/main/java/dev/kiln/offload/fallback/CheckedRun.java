@@ -4,20 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.kiln.compat.ScalaInterop;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.engine.sql.Sql;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.execution.SQLExecution;
-import org.apache.spark.sql.execution.metric.SQLMetric;
-import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
@@ -28,6 +25,7 @@ import org.slf4j.event.Level;
  */
 public final class CheckedRun {
     public static final String FALLBACKS = "fallbacks";
+    public static final String CACHED_RESULTS = "cachedResults";
     public static final String ODD_VALUES = "oddValues";
 
     private static final Logger LOG = LoggerFactory.getLogger(CheckedRun.class);
@@ -80,7 +78,9 @@ public final class CheckedRun {
             EngineJob.Outcome<T> outcome = inEngine.apply(settled);
             Stop stop = outcome.stop();
             if (stop == null) {
-                report(ODD_VALUES, settled.fragment().query().equals(query) ? 0 : odd.count());
+                if (!settled.fragment().query().equals(query)) {
+                    job.report(Map.of(ODD_VALUES, (long) odd.count()));
+                }
                 return requireNonNull(outcome.result());
             }
             OddValues more = stop.isCheck() && searches < MAX_SEARCHES
@@ -99,18 +99,7 @@ public final class CheckedRun {
                         .log("Spark does the engine's share of a query: {}", reason);
             }
         }
-        report(FALLBACKS, 1);
+        job.report(Map.of(FALLBACKS, 1L));
         return otherwise.apply(inSpark.apply(reason));
-    }
-
-    private void report(String name, long count) {
-        if (count > 0) {
-            SQLMetric metric = job.metrics().apply(name);
-            metric.add(count);
-            SQLMetrics.postDriverMetricUpdates(
-                    job.spark(),
-                    job.spark().getLocalProperty(SQLExecution.EXECUTION_ID_KEY()),
-                    ScalaInterop.seq(List.of(metric)));
-        }
     }
 }

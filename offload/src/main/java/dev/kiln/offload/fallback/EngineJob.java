@@ -9,6 +9,7 @@ import dev.kiln.compat.ScalaInterop;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -20,7 +21,9 @@ import org.apache.spark.FutureAction;
 import org.apache.spark.SparkContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.apache.spark.storage.StorageLevel;
 import org.apache.spark.util.CollectionAccumulator;
@@ -44,15 +47,27 @@ public record EngineJob(
 
     /** Brings the rows to the driver. */
     Outcome<List<InternalRow>> collect() {
+        Outcome<List<byte[]>> outcome =
+                ResultCache.of(this, () -> DirectRun.of(this).orElseGet(this::fetch));
+        List<byte[]> blocks = outcome.result();
+        return new Outcome<>(blocks == null ? null : BlockRows.rowsOf(blocks, fragment.columns()), outcome.stop());
+    }
+
+    /** Adds to metrics, by their names, from the driver. */
+    void report(Map<String, Long> counts) {
+        counts.forEach((name, count) -> metrics.apply(name).add(count));
+        SQLMetrics.postDriverMetricUpdates(
+                spark,
+                spark.getLocalProperty(SQLExecution.EXECUTION_ID_KEY()),
+                ScalaInterop.seq(counts.keySet().stream().map(metrics::apply).toList()));
+    }
+
+    private Outcome<List<byte[]>> fetch() {
         CollectionAccumulator<Stop> stops = spark.collectionAccumulator();
         SortedMap<Integer, byte[][]> byTask = run(blocks(stops), stops, true);
-        if (!stops.isZero()) {
-            return new Outcome<>(null, stops.value().get(0));
-        }
-        List<InternalRow> rows = new ArrayList<>();
-        BlockRows.rowsOf(byTask.values().stream().flatMap(Stream::of).iterator(), fragment.columns())
-                .forEachRemaining(row -> rows.add(row.copy()));
-        return new Outcome<>(rows, null);
+        return stops.isZero()
+                ? new Outcome<>(byTask.values().stream().flatMap(Stream::of).toList(), null)
+                : new Outcome<>(null, stops.value().get(0));
     }
 
     /** Keeps the rows on the executors' disks, as a shuffle would. */

@@ -79,7 +79,7 @@ public final class MergeTreeExec extends LeafExec {
         if (!work.isBrief()) {
             return super.executeCollect();
         }
-        return work.mayStop() ? executeQuery(() -> checked().collect()) : CollectRows.fromOnlyTask(execute());
+        return executeQuery(() -> checked().collect());
     }
 
     @Override
@@ -95,6 +95,8 @@ public final class MergeTreeExec extends LeafExec {
                 SQLMetrics.createSizeMetric(sparkContext(), new ScanMetrics.BytesRead().description(), 0),
                 CheckedRun.FALLBACKS,
                 SQLMetrics.createMetric(sparkContext(), "times that Spark did the engine's work"),
+                CheckedRun.CACHED_RESULTS,
+                SQLMetrics.createMetric(sparkContext(), "results that came from the cache"),
                 CheckedRun.ODD_VALUES,
                 SQLMetrics.createMetric(sparkContext(), "odd values that Spark read for the engine")));
     }

@@ -26,6 +26,12 @@ public final class KilnSettings {
             "1g",
             "The most that each task of a fragment may read of the tables that it needs whole");
 
+    public static final Setting<Boolean> RESULT_CACHE_ENABLED = new Setting<>(
+            "spark.kiln.resultCache.enabled",
+            ValueType.flag(),
+            "true",
+            "Whether the engine's [small results are kept](queries.md#caches) for the same query of the same parts");
+
     public static final Setting<Boolean> REWRITE_ENABLED = new Setting<>(
             "spark.kiln.rewrite.enabled",
             ValueType.flag(),
