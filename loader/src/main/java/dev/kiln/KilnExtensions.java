@@ -20,6 +20,7 @@ import dev.kiln.loader.sql.ResolveSources;
 import dev.kiln.loader.sql.ResolveViewStatements;
 import dev.kiln.offload.parquet.KeepFileNames;
 import dev.kiln.offload.parquet.VerifyForeignPages;
+import dev.kiln.offload.plan.AlignSubqueryScans;
 import dev.kiln.offload.plan.OffloadStrategy;
 import dev.kiln.offload.plan.PruneByJoinKeys;
 import dev.kiln.views.definition.MergeState;
@@ -62,6 +63,7 @@ public final class KilnExtensions extends AbstractFunction1<SparkSessionExtensio
         extensions.injectPreCBORule(session -> new KeepFileNames());
         extensions.injectPreCBORule(PruneByJoinKeys::new);
         extensions.injectPreCBORule(session -> new KeepOrderOfConditions());
+        extensions.injectPreCBORule(session -> new AlignSubqueryScans());
         extensions.injectPlannerStrategy(session -> new OffloadStrategy());
         extensions.injectPlannerStrategy(session -> new ShowQueriesToWrites());
         extensions.injectColumnar(session -> new VerifyForeignPages());

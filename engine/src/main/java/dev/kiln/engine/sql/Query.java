@@ -3,6 +3,7 @@ package dev.kiln.engine.sql;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
@@ -18,7 +19,8 @@ public record Query(
         List<Expr> where,
         List<Expr> groupBy,
         List<Order> orderBy,
-        @Nullable Long limit)
+        @Nullable Long limit,
+        long offset)
         implements Serializable {
     public Query {
         select = List.copyOf(select);
@@ -34,29 +36,39 @@ public record Query(
     }
 
     public static Query from(Relation source) {
-        return new Query(source, List.of(), List.of(), List.of(), List.of(), null);
+        return new Query(source, List.of(), List.of(), List.of(), List.of(), null, 0);
+    }
+
+    Query reading(Relation source) {
+        return new Query(source, select, where, groupBy, orderBy, limit, offset);
     }
 
     public Query select(List<Expr> columns) {
-        return new Query(from, columns, where, groupBy, orderBy, limit);
+        return new Query(from, columns, where, groupBy, orderBy, limit, offset);
     }
 
     /** Adds conditions to those already there. */
     public Query where(List<Expr> conjuncts) {
         List<Expr> all = Stream.concat(where.stream(), conjuncts.stream()).toList();
-        return new Query(from, select, all, groupBy, orderBy, limit);
+        return new Query(from, select, all, groupBy, orderBy, limit, offset);
     }
 
     public Query groupBy(List<Expr> keys) {
-        return new Query(from, select, where, keys, orderBy, limit);
+        return new Query(from, select, where, keys, orderBy, limit, offset);
     }
 
     public Query orderBy(List<Order> keys) {
-        return new Query(from, select, where, groupBy, keys, limit);
+        return new Query(from, select, where, groupBy, keys, limit, offset);
     }
 
     public Query limit(long rows) {
-        return new Query(from, select, where, groupBy, orderBy, limit == null ? rows : Math.min(limit, rows));
+        return new Query(from, select, where, groupBy, orderBy, limit == null ? rows : Math.min(limit, rows), offset);
+    }
+
+    /** Without the first rows of those that its limit leaves. */
+    public Query skipping(long rows) {
+        long left = Objects.requireNonNull(limit) - rows;
+        return new Query(from, select, where, groupBy, orderBy, Math.max(0, left), offset + rows);
     }
 
     /** Replaces each {@link Relation.Input} by the source and the conditions of the query for its number. */
@@ -66,7 +78,14 @@ public record Query(
                 return query;
             }
             Query rows = inputs.apply(input.number());
-            return new Query(rows.from, query.select, query.where, query.groupBy, query.orderBy, query.limit)
+            return new Query(
+                            rows.from,
+                            query.select,
+                            query.where,
+                            query.groupBy,
+                            query.orderBy,
+                            query.limit,
+                            query.offset)
                     .where(rows.where)
                     .withHintsOnTables();
         });
@@ -80,7 +99,8 @@ public record Query(
         List<Expr> hints = where.stream().filter(Expr.Hint.class::isInstance).toList();
         List<Expr> filters =
                 where.stream().filter(term -> !(term instanceof Expr.Hint)).toList();
-        return new Query(union.mapQueries(branch -> branch.where(hints)), select, filters, groupBy, orderBy, limit);
+        return new Query(
+                union.mapQueries(branch -> branch.where(hints)), select, filters, groupBy, orderBy, limit, offset);
     }
 
     /** Rewrites this query and all those within it, the innermost first. */
@@ -121,7 +141,7 @@ public record Query(
     public boolean holdsRows() {
         return maySpill()
                 || contains(expr ->
-                        expr instanceof Expr.Call call && call.function().matches("group(Uniq)?Array.*"));
+                        expr instanceof Expr.Call call && call.function().matches("group(Uniq)?Array.*|uniqExact"));
     }
 
     /** Whether the test holds for any part of an expression, at any depth. */
@@ -167,13 +187,15 @@ public record Query(
         Relation source = from.mapQueries(inner -> inner.rewrite(nodes, queries));
         return queries.apply(new Query(
                 source instanceof Relation.Join join
-                        ? new Relation.Join(join.kind(), join.probe(), join.build(), each.apply(join.on()))
+                        ? new Relation.Join(
+                                join.kind(), join.probe(), join.build(), each.apply(join.on()), join.likelyBuildRows())
                         : source,
                 select.stream().map(each).toList(),
                 where.stream().map(each).toList(),
                 groupBy.stream().map(each).toList(),
                 orderBy.stream().map(order -> order.mapKey(each)).toList(),
-                limit));
+                limit,
+                offset));
     }
 
     private static Expr rewrite(Expr expr, UnaryOperator<Expr> nodes, UnaryOperator<Query> queries) {

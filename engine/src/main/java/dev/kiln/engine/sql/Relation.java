@@ -56,7 +56,7 @@ public sealed interface Relation extends Serializable {
     }
 
     /** The engine holds {@code build} in memory, as the right side, and streams {@code probe} past it. */
-    record Join(JoinKind kind, Subquery probe, Subquery build, Expr on) implements Relation {
+    record Join(JoinKind kind, Subquery probe, Subquery build, Expr on, long likelyBuildRows) implements Relation {
         @Override
         public int depth() {
             return Math.max(probe.depth(), build.depth());
@@ -69,7 +69,7 @@ public sealed interface Relation extends Serializable {
 
         @Override
         public Relation mapQueries(UnaryOperator<Query> rewrite) {
-            return new Join(kind, probe.mapQueries(rewrite), build.mapQueries(rewrite), on);
+            return new Join(kind, probe.mapQueries(rewrite), build.mapQueries(rewrite), on, likelyBuildRows);
         }
     }
 
@@ -84,6 +84,9 @@ public sealed interface Relation extends Serializable {
             return new UnionAll(queries.stream().map(rewrite).toList());
         }
     }
+
+    /** One of the {@link SharedQueries}. */
+    record Shared(int number) implements Relation {}
 
     record ParquetFiles(String glob, List<ColumnShape> columns) implements Relation {
         public ParquetFiles {

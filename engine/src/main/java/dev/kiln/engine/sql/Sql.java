@@ -9,6 +9,8 @@ import java.util.stream.Stream;
 
 /** Renders queries and table definitions as ClickHouse SQL. */
 public final class Sql {
+    private static final long LEAST_ROWS_FOR_PARALLEL_BUILD = 400_000;
+
     private Sql() {}
 
     public static String of(Query query) {
@@ -17,9 +19,13 @@ public final class Sql {
 
     /** The query with a {@code SETTINGS} clause, to which more can be added. */
     public static String withSettings(Query query, int threads) {
-        return of(query) + " SETTINGS max_threads = " + threads
+        // A query that has met its memory limit runs again on one thread, and then holds no more than it must.
+        SharedQueries parts = threads > 1 ? SharedQueries.in(query) : new SharedQueries(List.of(), query);
+        return with(parts.shared()) + of(parts.main()) + " SETTINGS max_threads = " + threads
+                + (parts.shared().isEmpty() ? "" : ", enable_materialized_cte = 1")
                 // A join's runtime filter pays for a step of its own, after which fewer rows are read.
                 + (query.joins() > 0 ? ", enable_multiple_prewhere_read_steps = 1" : "")
+                + (buildsInParallel(query, threads) ? "" : ", join_algorithm = 'hash'")
                 // A replacing table's mask skips no granule, and takes twice as long to apply while reading as
                 // afterwards.
                 + (filtersOnlyByPosition(query) ? ", optimize_move_to_prewhere = 0" : "")
@@ -29,6 +35,23 @@ public final class Sql {
                         : "")
                 // The engine misjudges the order of functions of the key, and where they put NULL and NaN.
                 + (sortsStoredColumns(query) ? ", optimize_read_in_order = 1, use_top_k_dynamic_filtering = 1" : "");
+    }
+
+    private static String with(List<Query> shared) {
+        return shared.isEmpty()
+                ? ""
+                : IntStream.range(0, shared.size())
+                        .mapToObj(number -> of(new Relation.Shared(number)) + " AS MATERIALIZED "
+                                + of(new Relation.Subquery(shared.get(number))))
+                        .collect(joining(", ", "WITH ", " "));
+    }
+
+    /** A hash table that several threads build takes a while to set up, and is slower to probe. */
+    private static boolean buildsInParallel(Query query, int threads) {
+        return query.withInner()
+                .anyMatch(inner -> inner.from() instanceof Relation.Join join
+                        && threads > 1
+                        && join.likelyBuildRows() >= LEAST_ROWS_FOR_PARALLEL_BUILD);
     }
 
     private static boolean filtersOnlyByPosition(Query query) {
@@ -106,7 +129,10 @@ public final class Sql {
             Expr structure = Literals.string(list(files.columns(), Sql::definition));
             return of(Expr.call("file", Literals.string(files.glob()), Literals.string("Parquet"), structure));
         }
-        return identifier(((Relation.Input) source).label());
+        return identifier(
+                source instanceof Relation.Shared shared
+                        ? "_shared" + shared.number()
+                        : ((Relation.Input) source).label());
     }
 
     /** The part of {@code CREATE TABLE} and {@code ATTACH TABLE} from the column list to the keys. */
@@ -130,7 +156,8 @@ public final class Sql {
                 + (where.isEmpty() ? "" : " WHERE " + of(Expr.and(where)))
                 + (query.groupBy().isEmpty() ? "" : " GROUP BY " + list(query.groupBy(), Sql::of))
                 + (query.orderBy().isEmpty() ? "" : " ORDER BY " + list(query.orderBy(), Sql::order))
-                + (query.limit() == null ? "" : " LIMIT " + query.limit());
+                + (query.limit() == null ? "" : " LIMIT " + query.limit())
+                + (query.offset() == 0 ? "" : " OFFSET " + query.offset());
     }
 
     private static boolean readsParquet(Relation source) {

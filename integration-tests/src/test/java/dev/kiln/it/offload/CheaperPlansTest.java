@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kiln.bridge.scan.ScanMetrics;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,6 +31,26 @@ class CheaperPlansTest extends Differential {
                         "SELECT c, b FROM $t GROUP BY ROLLUP (c, b)",
                         // Which error Spark raises for this overflow depends on how its tasks divide the rows.
                         "SELECT c, " + (ansi ? "max" : "sum") + "(abs(w)) FROM $t GROUP BY ROLLUP (c)",
+                        "SELECT c, count(DISTINCT y), count(DISTINCT s), count(DISTINCT f), count(DISTINCT m), count(*), avg(y), max(s) FROM $t GROUP BY c",
+                        "SELECT count(DISTINCT y), count(DISTINCT d) FILTER (WHERE b), count(*) FILTER (WHERE y > 0) FROM $t",
+                        "SELECT count(DISTINCT y), count(DISTINCT length(s)), count(*), sum(y) FROM $t WHERE id % 7 = 8",
+                        "SELECT f, count(DISTINCT f), count(DISTINCT r), sum(DISTINCT y), count(DISTINCT c, b) FROM $t GROUP BY f",
+                        "SELECT y % 2, count(DISTINCT if(id < 0, s, NULL)), count(DISTINCT y % 2) + 1 FROM $t GROUP BY 1 HAVING count(DISTINCT c) > 0",
+                        "SELECT id, s FROM $t ORDER BY id DESC LIMIT 5 OFFSET 20",
+                        "SELECT c, count(*) FROM $t GROUP BY c ORDER BY c LIMIT 3 OFFSET 1000",
+                        "SELECT soundex(s), id FROM (SELECT * FROM $t ORDER BY id LIMIT 30 OFFSET 7) ORDER BY id LIMIT 4 OFFSET 2",
+                        "SELECT count(*) FROM (SELECT id FROM $t LIMIT 50 OFFSET 280)",
+                        "SELECT count(*), count(s), count(y), min(y), max(i), max(w), min(d), max(d) FROM $t",
+                        "SELECT min(y) + 1, max(s), min(f), count(NULL) FROM $t",
+                        "SELECT id FROM $t, (SELECT max(id) AS last, count(*) AS total FROM $u) WHERE id IN (last, total)",
+                        "SELECT max(id) FROM $t UNION ALL SELECT count(s) FROM $u",
+                        "SELECT (SELECT sum(y) FROM $t WHERE id > 9), (SELECT max(s) FROM $t WHERE id > 9), (SELECT count(*) FROM $t WHERE id > 9), (SELECT min(d) FROM $t WHERE id > 10)",
+                        "SELECT p.id, q.id, r.id FROM $t p LEFT JOIN $t q ON p.y = q.y AND q.id < 20 JOIN $u r ON p.c = r.c AND r.b",
+                        "SELECT p.id, q.id, r.id FROM $t p LEFT JOIN $u q ON p.y = q.y JOIN $u r ON p.c = r.c AND coalesce(q.id, 3) > r.id",
+                        "SELECT p.id, q.id, z.id FROM $u r JOIN ($t p LEFT JOIN $u q ON p.y = q.y LEFT JOIN $u z ON z.c <=> q.c) ON p.id = r.id",
+                        "SELECT p.id, r.id FROM $t p LEFT JOIN $u q ON p.y = q.y AND p.b JOIN $u r ON p.c = r.c WHERE q.y IS NULL",
+                        "SELECT p.id, r.id FROM $t p LEFT JOIN $u q ON p.y <=> q.y JOIN $u r ON p.c = r.c WHERE q.y IS NULL",
+                        "SELECT p.id, q.id FROM $t p LEFT JOIN $u q ON p.y = q.y WHERE NOT EXISTS (SELECT 1 FROM $u r WHERE r.id = q.id + 1)",
                         "SELECT sum(y + 1), sum(y + -7), sum(id + 5), sum(i + 1L) FROM $t",
                         "SELECT sum(i + 2147483647) FROM $t",
                         "SELECT sum(y + 1) FROM $t WHERE id % 7 = 8",
@@ -112,5 +133,72 @@ class CheaperPlansTest extends Differential {
 
     private String engineSql(String query) {
         return Plans.engineNode(spark.sql(query)).work().sql();
+    }
+
+    @Test
+    void factsAreGroupedBeforeTheyMeetTheirLabels() {
+        compareOnLargeTables(
+                query -> assertThat(engineSql(query)).as(query).matches(".*GROUP BY.*GROUP BY.*"),
+                "SELECT name, kind, count(*), count(amount), sum(amount), avg(amount), avg(id), min(note), sum(id / 4) FROM $t JOIN $u USING (item) GROUP BY name, kind",
+                "SELECT upper(name), day, max(id), count(*) FILTER (WHERE amount > 5) FROM $t f JOIN $u l ON f.item = l.item AND f.day <> l.kind GROUP BY 1, 2",
+                "SELECT a.name, b.name, sum(amount) FROM $t f, $u a, $u b WHERE f.item = a.item AND a.kind = b.item AND f.day IN (SELECT kind FROM $u) GROUP BY 1, 2",
+                "SELECT name, note, sum(amount) FROM $t JOIN $u USING (item) GROUP BY ROLLUP (name, note)");
+    }
+
+    @Test
+    void anAggregateThatIsUsedTwiceIsComputedOnce() {
+        String totals =
+                "WITH c AS (SELECT item, day, sum(amount) AS total, max(note) AS note, 1 AS one FROM $t WHERE id % 3 > 0 GROUP BY 1, 2) ";
+        compareOnLargeTables(
+                query -> assertThat(Plans.metric(spark.sql(query), ScanMetrics.ROWS_READ))
+                        .as(query)
+                        .isBetween(300_000L, 310_000L),
+                totals + "SELECT * FROM (SELECT * FROM c UNION ALL SELECT * FROM c) ORDER BY item, day LIMIT 900",
+                totals
+                        + "SELECT count(*), sum(a.total), min(b.note) FROM (SELECT *, rank() OVER (ORDER BY item, day) AS n FROM c) a"
+                        + " FULL JOIN (SELECT *, rank() OVER (ORDER BY item, day) AS n FROM c) b ON a.n = b.n + 1 AND a.note <= b.note AND a.total < b.total");
+    }
+
+    @Test
+    void theLogGivesCountsAndExtremesAsTheTableChanges() {
+        String query = "SELECT count(*), count(n), min(n), max(n) FROM t";
+        sql("CREATE TABLE t (n int)");
+        assertThat(row(query)).isEqualTo("0|0|NULL|NULL");
+        sql("INSERT INTO t VALUES (5), (NULL), (-2)", "INSERT INTO t VALUES (NULL)", "INSERT INTO t VALUES (9)");
+        assertThat(row(query)).isEqualTo("5|3|-2|9");
+        assertThat(engineSql(query)).doesNotContain("`t`");
+        sql("DELETE FROM t WHERE n = -2", "UPDATE t SET n = 7 WHERE n = 9");
+        assertThat(row(query)).isEqualTo("4|2|5|7");
+        sql("ALTER TABLE t ADD COLUMN later int", "INSERT INTO t VALUES (1, 3)");
+        assertThat(row("SELECT count(later), max(later) FROM t")).isEqualTo("1|3");
+        assertThat(row(query + " VERSION AS OF 1")).isEqualTo("3|2|-2|5");
+    }
+
+    @Test
+    void totalsOfTheSameRowsAreReadOnce() {
+        sql("CREATE TABLE t AS SELECT id, id % 3 AS a, id % 5 AS b FROM range(100)");
+        assertThat(spark.sql("SELECT (SELECT sum(a) FROM t WHERE id > 9), (SELECT max(b) FROM t WHERE id > 9)")
+                        .queryExecution()
+                        .optimizedPlan()
+                        .toString())
+                .contains("mergedValue");
+    }
+
+    /** Some labels share an item, some items have none, and both have NULLs. */
+    private void compareOnLargeTables(Consumer<String> checkPlan, String... queries) {
+        String facts =
+                "SELECT id, if(id % 97 = 0, NULL, int(id % 60)) AS item, int(id % 7) AS day, 'note ' || id % 3 AS note,"
+                        + " if(id % 11 = 0, NULL, CAST(id % 1000 / 8 AS decimal(9, 3))) AS amount FROM range(300000)";
+        String labels =
+                "SELECT int(id % 50) AS item, if(id % 9 = 0, NULL, 'name ' || id % 20) AS name, int(id % 4) AS kind FROM range(70)";
+        createTable("subject", "", List.of(facts));
+        createTable("subject2", "", List.of(labels));
+        setOracle(facts);
+        setSecondOracle(labels);
+        for (String query : queries) {
+            checkPlan.accept(query.replace("$t", "subject").replace("$u", "subject2"));
+            compare(query, "large tables");
+        }
+        outcome();
     }
 }

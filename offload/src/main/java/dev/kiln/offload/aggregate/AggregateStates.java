@@ -204,7 +204,7 @@ public record AggregateStates(List<AggregateFunction> states, Function<List<Expr
                         : Optional.empty());
     }
 
-    static Count count(Expression counted) {
+    public static Count count(Expression counted) {
         return new Count(ScalaInterop.seq(List.of(counted)));
     }
 

@@ -126,6 +126,12 @@ public final class EngineAggregates {
         return AggregateKind.of(state).translate(state, this);
     }
 
+    /** Holds each group's values in a set, which cannot spill. */
+    public Value distinctCount(Expression argument) {
+        return Value.of(Expr.call("toInt64", plain("uniqExact", key(argument).expr())), DataTypes.LongType, false)
+                .withRange(Range.of(0, maxRows));
+    }
+
     /** Whether the order of the rows decides how the value is rounded. */
     public boolean roundsByOrder(AggregateFunction function) {
         return AggregateKind.of(function).states(function).states().stream()

@@ -55,7 +55,7 @@ public final class Modes {
         return Math.toIntExact(Math.max(1, cutBytes / Math.max(1, perTask) / parallelism()) * parallelism());
     }
 
-    private static boolean prefersOneTask(Placement plan) {
+    public static boolean prefersOneTask(Placement plan) {
         Collection<EngineInput> scans = plan.inputs().values();
         return switch (KilnSettings.OFFLOAD_MODE.get()) {
             case SINGLE -> true;

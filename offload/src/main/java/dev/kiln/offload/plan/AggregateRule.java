@@ -45,8 +45,8 @@ import scala.Option;
  * Offloads an aggregate. The engine computes plain states, and the results are expressions over them: translated where
  * they can be, and otherwise left to Spark, which then has one row for each group to work on.
  *
- * <p>{@code DISTINCT} arguments become extra keys of a first aggregate, which unlike the engine's own distinct
- * functions can spill. A second aggregate, in the engine or in Spark, merges its groups.
+ * <p>{@code DISTINCT} arguments become extra keys of a first aggregate, which can spill, unless {@link DistinctSets} suit
+ * them. A second aggregate, in the engine or in Spark, merges its groups.
  */
 final class AggregateRule implements OperatorRule {
     @Override
@@ -59,13 +59,18 @@ final class AggregateRule implements OperatorRule {
         Aggregate aggregate = (Aggregate) operator;
         return SessionWindows.areIn(aggregate)
                 ? SessionWindows.aggregate(aggregate, input)
-                : apply(aggregate, input, List.of());
+                : LogTotals.of(aggregate, input).orElseGet(() -> apply(aggregate, input, List.of()));
     }
 
     /** @param conditions that the rows must pass first, and that have no translation */
     static Step apply(Aggregate aggregate, Pipeline rows, List<Expression> conditions) {
         List<AggregateExpression> calls = callsIn(aggregate);
         requireNoOrder(aggregate);
+        Optional<Step> inSets = conditions.isEmpty() ? inSets(aggregate, rows) : Optional.empty();
+        if (inSets.isPresent()) {
+            return inSets.get();
+        }
+        Declined.unless(!DistinctSets.areSeveral(calls), "its distinct values are too many to hold");
         // A list of a group's values is made only where one task sees all of them.
         Optional<Pipeline> listing = calls.stream().anyMatch(call -> Percentiles.isOne(call.aggregateFunction()))
                 ? rows.withThreads(Threads.USEFUL).together(ScalaInterop.list(aggregate.groupingExpressions()))
@@ -110,6 +115,32 @@ final class AggregateRule implements OperatorRule {
             return inOnePass(merge, whole).after(first::over);
         } catch (Declined declined) {
             return endInSpark.apply(declined.reason());
+        }
+    }
+
+    private static Optional<Step> inSets(Aggregate aggregate, Pipeline rows) {
+        if (!DistinctSets.suit(aggregate, rows)) {
+            return Optional.empty();
+        }
+        try {
+            Pipeline input = rows.withThreads(Threads.USEFUL);
+            Aggregation functions = new Aggregation(input);
+            List<NamedExpression> results = results(
+                    aggregate,
+                    functions,
+                    call -> call.isDistinct()
+                            ? functions.distinctCount(filtered(call))
+                            : functions.state(filtered(call)));
+            return functions
+                    .over(input)
+                    .together(ScalaInterop.list(aggregate.groupingExpressions()).stream()
+                            .map(functions::key)
+                            .toList())
+                    .filter(groups -> functions.unknownKey().isEmpty())
+                    .map(groups -> ProjectRule.project(results, groups))
+                    .filter(Step::isComplete);
+        } catch (Declined declined) {
+            return Optional.empty();
         }
     }
 

@@ -12,6 +12,7 @@ import dev.kiln.offload.expression.Ordering;
 import dev.kiln.offload.expression.Value;
 import dev.kiln.offload.placement.Threads;
 import dev.kiln.table.types.StoredTypes;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -35,6 +36,7 @@ final class Aggregation {
     private final Map<Expression, Alias> verbatimKeys = new LinkedHashMap<>();
     private final Map<Expression, Alias> states = new LinkedHashMap<>();
 
+    private final Map<Expression, Alias> distinctCounts = new LinkedHashMap<>();
     private final KnownParts known;
     private @Nullable String unknown;
 
@@ -108,6 +110,13 @@ final class Aggregation {
                 .toAttribute();
     }
 
+    /** Only for an aggregate that the engine finishes. */
+    Attribute distinctCount(AggregateFunction count) {
+        return distinctCounts
+                .computeIfAbsent(count.canonicalized(), same -> Catalyst.alias(count, "distinct"))
+                .toAttribute();
+    }
+
     /** Has the engine group its input by the keys and compute the states. */
     Pipeline over(Pipeline input) {
         boolean breaksTies = states.values().stream()
@@ -125,7 +134,11 @@ final class Aggregation {
                         keys.values().stream().map(key -> engine.key(key.child())),
                         verbatimKeys.values().stream().map(open.translator()::translate))
                 .toList();
-        Stream<Value> computed = functions.stream().map(engine::state);
+        Stream<Value> computed = Stream.concat(
+                functions.stream().map(engine::state),
+                distinctCounts.values().stream()
+                        .map(count ->
+                                engine.distinctCount(count.child().children().head())));
         boolean rounds = functions.stream().anyMatch(engine::roundsByOrder);
         Query query = open.query()
                 .groupBy(deciding(grouping.stream().map(Value::expr).distinct().toList()));
@@ -137,7 +150,8 @@ final class Aggregation {
                         : open.with(query, Pipeline.Stage.GROUPED, groups))
                 .withThreads(rounds ? Threads.HARMFUL : Threads.USEFUL)
                 .selecting(
-                        Stream.concat(allKeys.stream(), states.values().stream())
+                        Stream.of(allKeys, states.values(), distinctCounts.values())
+                                .flatMap(Collection::stream)
                                 .toList(),
                         Stream.concat(grouping.stream(), computed).toList());
     }

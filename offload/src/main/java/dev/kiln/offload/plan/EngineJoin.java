@@ -103,8 +103,10 @@ final class EngineJoin {
                         && (held == HeldSide.SMALLER
                                 ? left.size().likely() < right.size().likely()
                                 : held == HeldSide.LEFT))
-                .map(mirrored -> new Relation.Join(mirrored, second.subquery(), first.subquery(), Expr.and(on)))
-                .orElseGet(() -> new Relation.Join(kind, first.subquery(), second.subquery(), Expr.and(on)));
+                .map(mirrored -> new Relation.Join(mirrored, second.subquery(), first.subquery(), Expr.and(on), (long)
+                        left.size().likely()))
+                .orElseGet(() -> new Relation.Join(kind, first.subquery(), second.subquery(), Expr.and(on), (long)
+                        right.size().likely()));
 
         Columns columns = padded(first.columns(), padsLeft)
                 .plus(

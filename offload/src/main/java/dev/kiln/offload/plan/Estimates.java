@@ -180,7 +180,7 @@ record Estimates(Pipeline pipeline) {
         });
     }
 
-    private OptionalDouble distinct(Expression column) {
+    OptionalDouble distinct(Expression column) {
         return originOf(column)
                 .map(origin -> pipeline.placement().scanOf(origin).distinct(origin.column()))
                 .orElseGet(OptionalDouble::empty);

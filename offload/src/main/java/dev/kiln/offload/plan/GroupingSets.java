@@ -10,7 +10,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
@@ -21,12 +20,6 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.VirtualColumn;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
-import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
-import org.apache.spark.sql.catalyst.expressions.aggregate.Average;
-import org.apache.spark.sql.catalyst.expressions.aggregate.Count;
-import org.apache.spark.sql.catalyst.expressions.aggregate.Max;
-import org.apache.spark.sql.catalyst.expressions.aggregate.Min;
-import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Expand;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -34,8 +27,6 @@ import scala.collection.immutable.Seq;
 
 /** Spark copies each input row once for every set of a {@code ROLLUP} or a {@code CUBE}. It is enough to copy each of the finest groups. */
 final class GroupingSets {
-    /** Those whose states are small, and merge in any order. */
-    private static final Set<Class<?>> MERGEABLE = Set.of(Count.class, Sum.class, Average.class, Min.class, Max.class);
 
     private final Aggregate aggregate;
     private final Expand expand;
@@ -44,9 +35,6 @@ final class GroupingSets {
     private final Map<ExprId, Expression> shared = new HashMap<>();
 
     private final Map<Expression, Alias> keys = new LinkedHashMap<>();
-    private final Map<Expression, Alias> states = new LinkedHashMap<>();
-    /** What the states are called once they have been copied. */
-    private final Map<Expression, Attribute> copiedStates = new LinkedHashMap<>();
 
     private GroupingSets(Aggregate aggregate, Expand expand) {
         this.aggregate = aggregate;
@@ -87,12 +75,10 @@ final class GroupingSets {
                 || !expand.expressions().forall(Expression::deterministic)) {
             return Optional.empty();
         }
-        List<NamedExpression> results = ScalaInterop.list(aggregate.aggregateExpressions()).stream()
-                .map(result -> Catalyst.rewrite(
-                        result,
-                        part -> part instanceof AggregateExpression call
-                                ? Optional.of(AggregateRule.merged(call, this::state))
-                                : Optional.empty()))
+        PartialStates partial = new PartialStates();
+        List<NamedExpression> results = partial.merging(ScalaInterop.list(aggregate.aggregateExpressions()));
+        List<Alias> states = partial.columns().stream()
+                .map(state -> Catalyst.alias(overInput(state.child()), state.name()))
                 .toList();
         AttributeSet grouped = AttributeSet.apply(aggregate.groupingExpressions());
         List<Integer> kept = IntStream.range(0, expand.output().size())
@@ -102,7 +88,7 @@ final class GroupingSets {
         List<Seq<Expression>> projections = copies.stream()
                 .<Seq<Expression>>map(copy -> ScalaInterop.seq(Stream.concat(
                                 kept.stream().map(column -> key(copy.get(column))),
-                                states.values().stream().map(Alias::toAttribute))
+                                states.stream().map(Alias::toAttribute))
                         .toList()))
                 .toList();
         if (keys.isEmpty()) {
@@ -111,10 +97,11 @@ final class GroupingSets {
         }
         LogicalPlan finest = PlanNodes.aggregate(
                 keys.values().stream().map(Alias::child).toList(),
-                Stream.concat(keys.values().stream(), states.values().stream()).toList(),
+                Stream.concat(keys.values().stream(), states.stream()).toList(),
                 expand.child());
         List<Attribute> output = Stream.concat(
-                        kept.stream().map(column -> expand.output().apply(column)), copiedStates.values().stream())
+                        kept.stream().map(column -> expand.output().apply(column)),
+                        partial.columns().stream().map(Alias::toAttribute))
                 .toList();
         return Optional.of(PlanNodes.aggregate(
                 ScalaInterop.list(aggregate.groupingExpressions()),
@@ -123,24 +110,15 @@ final class GroupingSets {
     }
 
     private boolean isMergeable(AggregateExpression call) {
-        return !call.isDistinct()
-                && MERGEABLE.contains(call.aggregateFunction().getClass())
-                && call.deterministic()
-                && call.references().forall(column -> shared.containsKey(column.exprId()));
+        return PartialStates.canSplit(call) && call.references().forall(column -> shared.containsKey(column.exprId()));
     }
 
-    private Attribute state(AggregateFunction function) {
-        Alias state = states.computeIfAbsent(
-                function.canonicalized(),
-                same -> Catalyst.alias(
-                        Catalyst.replace(
-                                function.toAggregateExpression(),
-                                part -> part instanceof Attribute column
-                                        ? Optional.ofNullable(shared.get(column.exprId()))
-                                        : Optional.empty()),
-                        function.prettyName()));
-        return copiedStates.computeIfAbsent(
-                function.canonicalized(), same -> state.toAttribute().newInstance());
+    private Expression overInput(Expression overCopies) {
+        return Catalyst.replace(
+                overCopies,
+                part -> part instanceof Attribute column
+                        ? Optional.ofNullable(shared.get(column.exprId()))
+                        : Optional.empty());
     }
 
     private Expression key(Expression value) {

@@ -83,7 +83,10 @@ final class JoinOrder {
     }
 
     private Move filtering(Pipeline piece, Filtering filter) {
-        EngineJoin join = SubqueryJoins.filtering(filter.join(), piece, filter.list());
+        boolean isOuter = JoinGraph.isLeftOuter(filter.join());
+        EngineJoin join = isOuter
+                ? new EngineJoin(JoinKind.LEFT, piece, filter.list(), JoinGraph.conjunctsOf(filter.join()))
+                : SubqueryJoins.filtering(filter.join(), piece, filter.list());
         Runnable take = () -> {
             pieces.remove(piece);
             filters.remove(filter);
@@ -92,6 +95,6 @@ final class JoinOrder {
                 join.hasKeys(),
                 join.size().likely(),
                 take,
-                needed -> SubqueryJoins.filter(filter.join(), piece, filter.list(), needed));
+                isOuter ? join::build : needed -> SubqueryJoins.filter(filter.join(), piece, filter.list(), needed));
     }
 }

@@ -44,7 +44,8 @@ final class NullChecks {
                         .toList(),
                 replace(query.groupBy(), plain),
                 query.orderBy(),
-                query.limit());
+                query.limit(),
+                query.offset());
     }
 
     private static List<Expr> replace(List<Expr> expressions, Map<Expr, Expr> columns) {

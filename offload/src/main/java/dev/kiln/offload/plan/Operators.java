@@ -49,7 +49,7 @@ public final class Operators {
                     ""),
             new Entry<>(new SortRule(), Sort.class, "`ORDER BY`", "When one task makes the result"),
             new Entry<>(
-                    new LimitRule(), GlobalLimit.class, "`LIMIT`, `ORDER BY ... LIMIT`", "Spark applies an `OFFSET`"));
+                    new LimitRule(), GlobalLimit.class, "`LIMIT`, `ORDER BY ... LIMIT`", "`OFFSET` with a `LIMIT`"));
     private static final List<Entry<CombiningRule>> WITH_SEVERAL_INPUTS = List.of(
             new Entry<>(
                     new JoinRule(),

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -31,6 +32,9 @@ final class Planner {
     private final boolean mayCheck;
     /** The operators whose cheaper form the engine cannot take. Trying one again would double the time at each level of nesting. */
     private final Set<LogicalPlan> asWritten = Collections.newSetFromMap(new IdentityHashMap<>());
+
+    /** Inputs that were planned for their sizes. Each is taken once, so that no two scans share a number. */
+    private final Map<LogicalPlan, Pipeline> plannedAhead = new IdentityHashMap<>();
 
     private int inputs;
 
@@ -88,12 +92,18 @@ final class Planner {
 
     private Share shareOf(Step step, LogicalPlan operator, LogicalPlan input) {
         Step.Rest rest = step.rest();
+        // The other scans are of plans that were tried and dropped.
+        Set<Integer> read = step.pipeline().placement().inputs().keySet();
         return new Share(
                 step.pipeline(),
                 rest == null ? operator : rest.share().apply(input),
                 rest,
-                List.copyOf(keyFilters),
-                List.copyOf(scanFilters));
+                keyFilters.stream()
+                        .filter(filter -> read.contains(filter.column().input()))
+                        .toList(),
+                scanFilters.stream()
+                        .filter(filter -> read.contains(filter.input()))
+                        .toList());
     }
 
     private static LogicalPlan inputOf(LogicalPlan operator) {
@@ -136,22 +146,43 @@ final class Planner {
     }
 
     private Optional<Pipeline> whole(LogicalPlan operator, boolean feedsJoin) {
-        return step(operator, feedsJoin, false).filter(Step::isComplete).map(Step::pipeline);
+        return Optional.ofNullable(plannedAhead.remove(operator))
+                .map(rows -> rows.placed(rows.placement().feedingJoin(feedsJoin)))
+                .or(() -> step(operator, feedsJoin, false)
+                        .filter(Step::isComplete)
+                        .map(Step::pipeline));
     }
 
     /** Plans a cheaper form of the operator, if it has one that runs whole in the engine. */
     private Optional<Pipeline> cheaper(LogicalPlan operator, boolean feedsJoin) {
-        Optional<LogicalPlan> rewritten =
-                asWritten.contains(operator) ? Optional.empty() : GroupingSets.groupedFirst(operator);
-        int knownKeyFilters = keyFilters.size();
-        int knownScanFilters = scanFilters.size();
-        Optional<Pipeline> rows = rewritten.flatMap(plan -> whole(plan, feedsJoin));
-        if (rewritten.isPresent() && rows.isEmpty()) {
+        if (!(operator instanceof Aggregate) || asWritten.contains(operator)) {
+            return Optional.empty();
+        }
+        Optional<Pipeline> rows = GroupingSets.groupedFirst(operator)
+                .or(() -> DistinctCopies.undone(operator))
+                .or(() -> EarlyAggregate.of(operator).flatMap(this::ifCheaper))
+                .flatMap(plan -> whole(plan, feedsJoin));
+        if (rows.isEmpty()) {
             asWritten.add(operator);
-            keyFilters.subList(knownKeyFilters, keyFilters.size()).clear();
-            scanFilters.subList(knownScanFilters, scanFilters.size()).clear();
         }
         return rows;
+    }
+
+    private Optional<LogicalPlan> ifCheaper(EarlyAggregate early) {
+        List<Pipeline> pipelines = new ArrayList<>();
+        for (LogicalPlan input : early.graph().inputs()) {
+            Optional<Pipeline> rows = whole(input, true);
+            if (rows.isEmpty()) {
+                return Optional.empty();
+            }
+            pipelines.add(rows.get());
+            plannedAhead.put(input, rows.get());
+        }
+        try {
+            return early.ifCheaper(pipelines, asWritten::add);
+        } catch (Declined declined) {
+            return Optional.empty();
+        }
     }
 
     private Optional<Pipeline> leaf(LogicalPlan leaf) {
