@@ -368,7 +368,7 @@
   </build>
 
   <profiles>
-    <!-- The line of Spark: 3.5 unless -Dspark names another. The archive and the benchmarks have Spark 3.5 inside. -->
+    <!-- The line of Spark: 3.5 unless -Dspark names another. The archive has Spark 3.5 inside. -->
     <profile>
       <id>spark-3.5</id>
       <activation>
@@ -389,6 +389,9 @@
           <value>4.1</value>
         </property>
       </activation>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
       <properties>
         <spark.line>4.1</spark.line>
         <spark.version>4.1.2</spark.version>

@@ -44,18 +44,6 @@
       <artifactId>${delta-spark.artifact}</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.apache.datafusion</groupId>
-      <artifactId>comet-spark-spark3.5_2.12</artifactId>
-      <version>0.12.0</version>
-      <scope>runtime</scope>
-      <exclusions>
-        <exclusion>
-          <groupId>*</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
       <groupId>io.trino.tpch</groupId>
       <artifactId>tpch</artifactId>
       <version>1.2</version>
@@ -92,7 +80,7 @@
               <artifactItems>
                 <artifactItem>
                   <groupId>org.apache.spark</groupId>
-                  <artifactId>spark-sql_2.12</artifactId>
+                  <artifactId>spark-sql_${scala.binary.version}</artifactId>
                   <version>${spark.version}</version>
                   <classifier>tests</classifier>
                   <includes>tpcds/*.sql</includes>
@@ -136,4 +124,30 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>comet</id>
+      <activation>
+        <property>
+          <name>spark</name>
+          <value>4.1</value>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.datafusion</groupId>
+          <artifactId>comet-spark-spark4.1_2.13</artifactId>
+          <version>1.2.0</version>
+          <scope>runtime</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

@@ -140,6 +140,11 @@ public final class Benchmarks implements Callable<Integer> {
             System.err.println("The bare engine runs only tpch.");
             return CommandLine.ExitCode.USAGE;
         }
+        if (contenders.contains(Contender.COMET)
+                && !org.apache.spark.package$.MODULE$.SPARK_VERSION().startsWith("4.1.")) {
+            System.err.println("Comet runs on Spark 4.1. Set the environment variable KILN_SPARK to 4.1.");
+            return CommandLine.ExitCode.USAGE;
+        }
         if (clients < 1 || seconds < 1 || (suites.contains(Suite.SERVER) && rows < 1000)) {
             System.err.println("--clients and --seconds must be at least 1, and --rows 1000 for server.");
             return CommandLine.ExitCode.USAGE;

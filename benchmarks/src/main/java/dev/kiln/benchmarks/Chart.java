@@ -121,7 +121,7 @@ final class Chart {
                     case SPARK, CLUSTER_SPARK -> "#8c959f";
                     case COMET -> "#3b8bd9";
                     case KILN -> "#e8590c";
-                    case DISTRIBUTED, NO_OFFLOAD, PARQUET, REMOTE, CLUSTER_KILN -> "#f0a875";
+                    case CTAS, DISTRIBUTED, NO_OFFLOAD, PARQUET, REMOTE, CLUSTER_KILN -> "#f0a875";
                     case DUCKDB -> "#d4a72c";
                     case ENGINE -> "#2aa889";
                 };

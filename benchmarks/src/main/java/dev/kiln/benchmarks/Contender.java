@@ -12,6 +12,7 @@ enum Contender {
     SPARK("Spark", 10),
     COMET("Comet", 4),
     KILN("Kiln", 4),
+    CTAS("Kiln, created as a query", 4),
     DISTRIBUTED("Kiln distributed", 6),
     NO_OFFLOAD("Kiln, offload off", 8),
     PARQUET("Kiln on Parquet", 4),
@@ -26,7 +27,7 @@ enum Contender {
 
     /** Those that need no other process. */
     static final List<Contender> SELF_CONTAINED =
-            List.of(SPARK, COMET, KILN, DISTRIBUTED, NO_OFFLOAD, PARQUET, ENGINE, DUCKDB);
+            List.of(SPARK, COMET, KILN, CTAS, DISTRIBUTED, NO_OFFLOAD, PARQUET, ENGINE, DUCKDB);
 
     private static final int GIGABYTES = 10;
 
@@ -52,6 +53,7 @@ enum Contender {
 
     boolean isKiln() {
         return this == KILN
+                || this == CTAS
                 || this == DISTRIBUTED
                 || this == NO_OFFLOAD
                 || this == PARQUET
@@ -93,7 +95,7 @@ enum Contender {
             settings.put("spark.shuffle.manager", "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager");
             settings.put("spark.memory.offHeap.enabled", "true");
             settings.put("spark.memory.offHeap.size", nativeGigabytes() + "g");
-            settings.put("spark.comet.exec.replaceSortMergeJoin", "true");
+            settings.put("spark.comet.exec.forceShuffledHashJoin", "true");
         }
         return settings;
     }

@@ -1,5 +1,6 @@
 package dev.kiln.benchmarks;
 
+import dev.kiln.table.setting.KilnSettings;
 import java.nio.file.Path;
 import java.time.LocalDate;
 import java.util.List;
@@ -39,6 +40,9 @@ final class LineItemBenchmark {
         query(race("Q1", 1, 3), run -> TpchQueries.text(1, 1));
         query(race("Q6", 100, 21), run -> TpchQueries.text(6, 1));
         if (order == LineItems.Order.SHIPDATE) {
+            kiln.conf().set(KilnSettings.RESULT_CACHE_ENABLED.key(), true);
+            query(race("Q6 again, with the result cache", 20, 21), run -> TpchQueries.text(6, 1));
+            kiln.conf().set(KilnSettings.RESULT_CACHE_ENABLED.key(), false);
             query(
                     race("One-day aggregate", DAYS / 2, DAYS / 2),
                     run -> "SELECT count(*), sum(l_extendedprice * (1 - l_discount)) FROM lineitem WHERE l_shipdate = "

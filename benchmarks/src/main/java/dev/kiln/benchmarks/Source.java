@@ -52,6 +52,12 @@ interface Source {
                                         .sql()));
     }
 
+    default void createAsQueryIn(SparkSession kiln, Path source) {
+        kiln.read().parquet(source.toString()).createOrReplaceTempView("generated");
+        kiln.sql("CREATE TABLE %s TBLPROPERTIES (orderByKey = '%s') AS SELECT * FROM generated"
+                .formatted(this, String.join(",", key())));
+    }
+
     default void loadIn(SparkSession kiln) {
         kiln.sql("CALL system.load(table => '" + this + "')");
     }

@@ -46,12 +46,18 @@ record SparkPlayer(SparkSession session, Contender contender, Workload workload,
     /** The warehouse lasts for one invocation, whose first Kiln contender loads the tables for the others. */
     private void useKilnTables(double scale) {
         StorageFormat format = contender == Contender.PARQUET ? StorageFormat.PARQUET : StorageFormat.MERGETREE;
-        String database = "kiln.default." + workload + (format.isParquet() ? "_parquet_" : "_")
+        String database = "kiln.default." + workload
+                + (format.isParquet() || contender == Contender.CTAS ? "_" + contender + "_" : "_")
                 + Double.toString(scale).replaceAll("\\W", "_");
         session.sql("CREATE NAMESPACE IF NOT EXISTS " + database);
         session.sql("USE " + database);
         for (Source table : workload.tables()) {
-            if (!session.catalog().tableExists(table.toString())) {
+            if (session.catalog().tableExists(table.toString())) {
+                continue;
+            }
+            if (contender == Contender.CTAS) {
+                table.createAsQueryIn(session, table.filesIn(cache, scale));
+            } else {
                 table.createIn(session, table.filesIn(cache, scale), table.key(), format);
                 table.loadIn(session);
             }

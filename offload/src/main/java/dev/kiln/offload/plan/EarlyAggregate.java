@@ -80,7 +80,7 @@ record EarlyAggregate(Aggregate aggregate, JoinGraph graph) {
      * @param mark told of each of the two
      */
     Optional<LogicalPlan> ifCheaper(List<Pipeline> inputs, Consumer<LogicalPlan> mark) {
-        Map<LogicalPlan, Pipeline> planned = new IdentityHashMap<>();
+        IdentityHashMap<LogicalPlan, Pipeline> planned = new IdentityHashMap<>();
         for (int index = 0; index < inputs.size(); index++) {
             planned.put(graph.inputs().get(index), inputs.get(index));
         }

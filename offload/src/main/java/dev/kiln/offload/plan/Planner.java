@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -34,7 +33,7 @@ final class Planner {
     private final Set<LogicalPlan> asWritten = Collections.newSetFromMap(new IdentityHashMap<>());
 
     /** Inputs that were planned for their sizes. Each is taken once, so that no two scans share a number. */
-    private final Map<LogicalPlan, Pipeline> plannedAhead = new IdentityHashMap<>();
+    private final IdentityHashMap<LogicalPlan, Pipeline> plannedAhead = new IdentityHashMap<>();
 
     private int inputs;
 
