@@ -1,9 +1,11 @@
 package dev.kiln.engine;
 
+import dev.kiln.engine.sql.Query;
+
 /** The engine's cache of decompressed blocks. Only queries use it, so merges and checks read what is stored. */
 final class BlockCache {
     /** A scan of more rows than fit at this size would only push other blocks out. */
-    static final int BYTES_PER_ROW = 16;
+    private static final int BYTES_PER_ROW = 32;
 
     private final Engine engine;
     private final long capacity;
@@ -17,8 +19,15 @@ final class BlockCache {
         this.isFull = capacity == 0;
     }
 
-    /** The most by which a query can make it grow. */
-    long room() {
+    /** The settings of a query that reads through it, and may fill as much of it as it has of the cores. */
+    String settingsFor(Query query, int threads) {
+        EngineSettings settings = engine.settings();
+        return settings.spillSettings(query, threads, query.holdsRows() ? settings.shareOf(room(), threads) : 0)
+                + ", use_uncompressed_cache = 1, merge_tree_max_rows_to_use_cache = "
+                + settings.shareOf(capacity, threads) / BYTES_PER_ROW;
+    }
+
+    private long room() {
         if (isFull) {
             return 0;
         }

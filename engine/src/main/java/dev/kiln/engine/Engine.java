@@ -112,17 +112,18 @@ public final class Engine {
     }
 
     public ResultStream stream(Query query, int threads, Cancellation cancellation) {
-        return start(query, threads, false, false, cancellation);
+        return run(query, threads, uncached(query, threads), false, cancellation);
     }
 
     /** As {@link #stream}, for a query whose result is likely to be small. */
     public ResultStream fetch(Query query, int threads, Cancellation cancellation) {
-        return start(query, threads, true, false, cancellation);
+        return run(query, threads, uncached(query, threads), true, cancellation);
     }
 
     /** As {@link #stream} or {@link #fetch}, through the cache of blocks, for parts that later queries may read again. */
     public ResultStream read(Query query, int threads, boolean fewRows, Cancellation cancellation) {
-        return start(query, threads, fewRows, settings.cacheBytes() > 0, cancellation);
+        String limits = settings.cacheBytes() > 0 ? cache.settingsFor(query, threads) : uncached(query, threads);
+        return run(query, threads, limits, fewRows, cancellation);
     }
 
     public InsertStream insertInto(Relation.EngineTable table, Cancellation cancellation) {
@@ -142,10 +143,12 @@ public final class Engine {
         return Files.createTempDirectory(scratch.path(), "files");
     }
 
-    private ResultStream start(Query query, int threads, boolean fewRows, boolean cached, Cancellation cancellation) {
-        String sql = Sql.withSettings(query, threads)
-                + settings.spillSettings(query, threads, cached && query.holdsRows() ? cache.room() : 0)
-                + (cached ? ", use_uncompressed_cache = 1" : "");
+    private String uncached(Query query, int threads) {
+        return settings.spillSettings(query, threads, 0);
+    }
+
+    private ResultStream run(Query query, int threads, String limits, boolean fewRows, Cancellation cancellation) {
+        String sql = Sql.withSettings(query, threads) + limits;
         return new ResultStream(
                 pool, query, sql, fewRows, query.maySpill() ? new WriteWatch(this) : null, cancellation);
     }

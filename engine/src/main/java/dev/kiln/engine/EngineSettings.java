@@ -37,7 +37,7 @@ public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, i
                  <index_mark_cache_size>%3$s</index_mark_cache_size>
                  <parquet_metadata_cache_size>%3$s</parquet_metadata_cache_size>
                  <uncompressed_cache_size>%4$s</uncompressed_cache_size>
-                  <max_table_size_to_drop>0</max_table_size_to_drop>
+                 <max_table_size_to_drop>0</max_table_size_to_drop>
                </clickhouse>
                """.formatted(memoryBytes, memoryBytes / 16, memoryBytes / 64, cacheBytes());
     }
@@ -48,13 +48,17 @@ public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, i
      * @param cached how much it may add to the cache, which the engine counts as the query's own
      */
     String spillSettings(Query query, int threads, long cached) {
-        long share = workingBytes() / concurrency * Math.min(threads, concurrency);
+        long share = shareOf(workingBytes(), threads);
         return ", " + groupingWithin(share, cached) + ", max_bytes_before_external_sort = " + share / 4
                 + ", max_bytes_before_external_join = " + share / (2 + Math.max(2, query.joins()))
                 // What is left over is for its neighbours.
                 + (query.holdsRows()
                         ? ", max_memory_usage = " + (Math.max(share, workingBytes() / 3) / 4 * 3 + cached)
                         : "");
+    }
+
+    long shareOf(long bytes, int threads) {
+        return bytes / concurrency * Math.min(threads, concurrency);
     }
 
     private long workingBytes() {
@@ -97,7 +101,7 @@ public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, i
                 // Parts are on local disks, where handing each read to another thread costs more than it saves.
                 "local_filesystem_read_method = 'pread'",
                 "joined_subquery_requires_alias = 0",
-                "merge_tree_max_rows_to_use_cache = " + cacheBytes() / BlockCache.BYTES_PER_ROW,
+
                 // The engine takes every granule to be as large as one may be.
                 "merge_tree_max_bytes_to_use_cache = " + (1L << 50),
                 // Each of these would let an answer differ from Spark's.

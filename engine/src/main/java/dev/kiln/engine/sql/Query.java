@@ -78,16 +78,7 @@ public record Query(
                 return query;
             }
             Query rows = inputs.apply(input.number());
-            return new Query(
-                            rows.from,
-                            query.select,
-                            query.where,
-                            query.groupBy,
-                            query.orderBy,
-                            query.limit,
-                            query.offset)
-                    .where(rows.where)
-                    .withHintsOnTables();
+            return query.reading(rows.from).where(rows.where).withHintsOnTables();
         });
     }
 

@@ -1,11 +1,13 @@
 package dev.kiln.bridge.scan;
 
 import dev.kiln.bridge.vector.ResultColumn;
+import dev.kiln.engine.Cancellation;
 import dev.kiln.engine.sql.ColumnShape;
 import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.engine.sql.Relation;
 import dev.kiln.engine.sql.TableShape;
+import dev.kiln.table.runtime.TaskEngine;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -42,11 +44,14 @@ public record Fragment(
 
     @Override
     public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition task) {
-        TaskInput input = (TaskInput) task;
+        return reader((TaskInput) task, TaskEngine.cancellation());
+    }
+
+    public PartitionReader<ColumnarBatch> reader(TaskInput input, Cancellation cancellation) {
         return input.hasPackedParts()
                 ? new SecondChanceReader(
-                        () -> new FragmentReader(running(query.mapQueries(this::namingAColumn)), input))
-                : new FragmentReader(this, input);
+                        () -> new FragmentReader(running(query.mapQueries(this::namingAColumn)), input, cancellation))
+                : new FragmentReader(this, input, cancellation);
     }
 
     @Override

@@ -3,6 +3,8 @@ package dev.kiln.bridge.scan;
 import static java.util.Objects.requireNonNull;
 
 import dev.kiln.bridge.vector.BlockVectors;
+import dev.kiln.engine.Cancellation;
+import dev.kiln.engine.Engine;
 import dev.kiln.engine.ResultStream;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.engine.wire.Block;
@@ -23,6 +25,7 @@ final class FragmentReader implements PartitionReader<ColumnarBatch> {
     private static final Logger LOG = LoggerFactory.getLogger(FragmentReader.class);
 
     private final Fragment fragment;
+    private final Cancellation cancellation;
     private final MountedInputs mounted;
     private final Cores.Grant cores;
     private final Query query;
@@ -31,15 +34,18 @@ final class FragmentReader implements PartitionReader<ColumnarBatch> {
     private @Nullable ColumnarBatch batch;
     private boolean closed;
 
-    FragmentReader(Fragment fragment, TaskInput task) {
+    FragmentReader(Fragment fragment, TaskInput task, Cancellation cancellation) {
         this.fragment = fragment;
-        cores = TaskEngine.cores().take(fragment.multiThreaded() ? task.rows() : 0, TaskEngine.cancellation());
+        this.cancellation = cancellation;
+        cores = TaskEngine.cores().take(fragment.multiThreaded() ? task.rows() : 0, cancellation);
         MountedInputs inputs = null;
         try {
             int threads = cores.threads();
-            inputs = new MountedInputs(fragment, task, threads);
+            inputs = new MountedInputs(fragment, task, threads, cancellation);
             query = fragment.query().bind(inputs::rows);
-            results = start(fragment, query, threads);
+            results = fragment.inputs().values().stream().anyMatch(MergeTreeTable.class::isInstance)
+                    ? TaskEngine.engine().read(query, threads, fragment.fewRows(), cancellation)
+                    : uncached(fragment, query, threads, cancellation);
         } catch (RuntimeException e) {
             cores.close();
             if (inputs != null) {
@@ -79,13 +85,16 @@ final class FragmentReader implements PartitionReader<ColumnarBatch> {
             }
             LOG.info("Running a query again on one thread: {}", e.getMessage());
             restarted = true;
-            results = start(fragment, query, 1);
+            results = uncached(fragment, query, 1, cancellation);
             return results.next();
         }
     }
 
-    private static ResultStream start(Fragment fragment, Query query, int threads) {
-        return TaskEngine.engine().read(query, threads, fragment.fewRows(), TaskEngine.cancellation());
+    private static ResultStream uncached(Fragment fragment, Query query, int threads, Cancellation cancellation) {
+        Engine engine = TaskEngine.engine();
+        return fragment.fewRows()
+                ? engine.fetch(query, threads, cancellation)
+                : engine.stream(query, threads, cancellation);
     }
 
     @Override

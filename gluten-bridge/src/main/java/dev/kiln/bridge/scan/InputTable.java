@@ -1,5 +1,6 @@
 package dev.kiln.bridge.scan;
 
+import dev.kiln.engine.Cancellation;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.error.KilnException;
 import java.io.Serializable;
@@ -17,7 +18,7 @@ public interface InputTable extends Serializable {
     }
 
     /** @param isRead tells by its name whether the query uses a column. It is asked only for packed parts */
-    Opened open(Slice slice, int threads, Predicate<String> isRead);
+    Opened open(Slice slice, int threads, Predicate<String> isRead, Cancellation cancellation);
 
     /** Rows that the engine can read until this is closed. */
     interface Opened extends AutoCloseable {

@@ -1,5 +1,6 @@
 package dev.kiln.bridge.scan;
 
+import dev.kiln.engine.Cancellation;
 import dev.kiln.engine.part.MountedParts;
 import dev.kiln.engine.sql.Literals;
 import dev.kiln.engine.sql.Query;
@@ -25,8 +26,8 @@ record MergeTreeTable(
     }
 
     @Override
-    public Opened open(Slice slice, int threads, Predicate<String> isRead) {
-        return new Mounted(slice.mount(shape, threads, isRead), partsRoot);
+    public Opened open(Slice slice, int threads, Predicate<String> isRead, Cancellation cancellation) {
+        return new Mounted(slice.mount(shape, threads, isRead, cancellation), partsRoot);
     }
 
     private record Mounted(MountedParts parts, @Nullable Location partsRoot) implements Opened {

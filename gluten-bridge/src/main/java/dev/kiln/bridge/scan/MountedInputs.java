@@ -3,6 +3,7 @@ package dev.kiln.bridge.scan;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.kiln.engine.Cancellation;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.error.ErrorKind;
 import dev.kiln.error.KilnException;
@@ -18,12 +19,13 @@ final class MountedInputs implements AutoCloseable {
 
     private final Map<Integer, Mounted> inputs = new TreeMap<>();
 
-    MountedInputs(Fragment fragment, TaskInput task, int threads) {
+    MountedInputs(Fragment fragment, TaskInput task, int threads, Cancellation cancellation) {
         Set<String> named = task.hasPackedParts() ? fragment.query().columnNames() : Set.of();
         fragment.inputs().forEach((number, table) -> {
             Slice slice = requireNonNull(task.slices().get(number));
             try {
-                inputs.put(number, new Mounted(table.title(), table.open(slice, threads, named::contains)));
+                inputs.put(
+                        number, new Mounted(table.title(), table.open(slice, threads, named::contains, cancellation)));
             } catch (RuntimeException e) {
                 close();
                 throw e instanceof KilnException known ? TaskEngine.explain(known, "read", table.title()) : e;

@@ -3,6 +3,7 @@ package dev.kiln.bridge.scan;
 import dev.kiln.bridge.cache.ColumnChoice;
 import dev.kiln.bridge.cache.LocalParts;
 import dev.kiln.bridge.cache.StoredPart;
+import dev.kiln.engine.Cancellation;
 import dev.kiln.engine.part.LatestVersions;
 import dev.kiln.engine.part.MountedParts;
 import dev.kiln.engine.part.PartFiles;
@@ -68,19 +69,19 @@ public record Slice(
 
     /** The threads are for choosing among versions, if that has not been done yet. */
     public MountedParts mount(TableShape shape, int threads) {
-        return mount(shape, threads, column -> true);
+        return mount(shape, threads, column -> true, TaskEngine.cancellation());
     }
 
     /** Of packed parts, only the columns that pass, and those that this slice needs itself, can be read. */
-    MountedParts mount(TableShape shape, int threads, Predicate<String> isRead) {
+    MountedParts mount(TableShape shape, int threads, Predicate<String> isRead, Cancellation cancellation) {
         ColumnChoice columns =
                 isPacked() ? ColumnChoice.of(shape, isRead.or(ownColumns()::contains)) : ColumnChoice.ALL;
         LocalParts local = new LocalParts();
         try {
             List<PartFiles> files = local.fetch(parts, columns);
             MountedParts mounted = versioned == null
-                    ? mountWhole(shape, files)
-                    : mountWinners(shape, files, latestOf(versioned, shape, local), threads);
+                    ? mountWhole(shape, files, cancellation)
+                    : mountWinners(shape, files, latestOf(versioned, shape, local), threads, cancellation);
             return mounted.where(conditions).readFrom(local);
         } catch (RuntimeException e) {
             if (e instanceof KilnException known && known.kind() == ErrorKind.DAMAGED) {
@@ -107,7 +108,7 @@ public record Slice(
     }
 
     private static MountedParts mountWinners(
-            TableShape shape, List<PartFiles> files, LatestVersions versions, int threads) {
+            TableShape shape, List<PartFiles> files, LatestVersions versions, int threads, Cancellation cancellation) {
         Set<PartFiles> candidates = Set.copyOf(versions.candidates());
         List<PartFiles> overlapping =
                 files.stream().filter(candidates::contains).toList();
@@ -115,21 +116,20 @@ public record Slice(
                 files.stream().filter(part -> !candidates.contains(part)).toList();
         List<Expr> shown = versions.shown().equals(Literals.TRUE) ? List.of() : List.of(versions.shown());
         if (overlapping.isEmpty()) {
-            return mountWhole(shape, settled).where(shown);
+            return mountWhole(shape, settled, cancellation).where(shown);
         }
-        MountedParts winners =
-                TaskEngine.mounts().mountWinners(shape, overlapping, versions, threads, TaskEngine.cancellation());
+        MountedParts winners = TaskEngine.mounts().mountWinners(shape, overlapping, versions, threads, cancellation);
         try {
             return settled.isEmpty()
                     ? winners
-                    : winners.and(mountWhole(shape, settled).where(shown));
+                    : winners.and(mountWhole(shape, settled, cancellation).where(shown));
         } catch (RuntimeException e) {
             winners.close();
             throw e;
         }
     }
 
-    private static MountedParts mountWhole(TableShape shape, List<PartFiles> files) {
-        return TaskEngine.mounts().mount(shape, files, TaskEngine.cancellation());
+    private static MountedParts mountWhole(TableShape shape, List<PartFiles> files, Cancellation cancellation) {
+        return TaskEngine.mounts().mount(shape, files, cancellation);
     }
 }

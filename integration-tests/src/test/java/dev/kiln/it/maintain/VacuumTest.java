@@ -13,6 +13,7 @@ import dev.kiln.maintenance.Vacuum;
 import dev.kiln.maintenance.VacuumRequest;
 import dev.kiln.maintenance.VacuumResult;
 import dev.kiln.metadata.store.Writer;
+import dev.kiln.table.runtime.TaskEngine;
 import dev.kiln.table.store.Warehouse;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -109,6 +110,8 @@ class VacuumTest extends MaintenanceFixture {
         assertRefused("SELECT * FROM t VERSION AS OF 0", "removed by vacuum", "versions are 1 to 1");
         assertRefused("SELECT * FROM t TIMESTAMP AS OF '2020-01-01'", "vacuum has removed", "versions are 1 to 1");
         assertThatThrownBy(() -> rows(old)).hasMessageContaining("removed by vacuum");
+        sql("SET spark.kiln.resultCache.enabled = false");
+        TaskEngine.engine().executeToEnd("SYSTEM DROP UNCOMPRESSED CACHE");
         assertThatThrownBy(() -> rows(planned)).hasMessageContaining("If vacuum has removed the version");
         assertThat(rows("SELECT version FROM `t$history`")).containsExactly("1");
     }

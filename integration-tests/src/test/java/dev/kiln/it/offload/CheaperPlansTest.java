@@ -36,6 +36,8 @@ class CheaperPlansTest extends Differential {
                         "SELECT count(DISTINCT y), count(DISTINCT length(s)), count(*), sum(y) FROM $t WHERE id % 7 = 8",
                         "SELECT f, count(DISTINCT f), count(DISTINCT r), sum(DISTINCT y), count(DISTINCT c, b) FROM $t GROUP BY f",
                         "SELECT y % 2, count(DISTINCT if(id < 0, s, NULL)), count(DISTINCT y % 2) + 1 FROM $t GROUP BY 1 HAVING count(DISTINCT c) > 0",
+                        "SELECT regexp_replace(s || '/ab', '/', '[$0]'), regexp_replace(s || 'ab', 'ab', '$0$0'), regexp_replace(s, '(a)', '$0$1') FROM $t",
+                        "SELECT regexp_replace(s || '.\\n', '\\n|[.]$', 'X') FROM $t",
                         "SELECT id, s FROM $t ORDER BY id DESC LIMIT 5 OFFSET 20",
                         "SELECT c, count(*) FROM $t GROUP BY c ORDER BY c LIMIT 3 OFFSET 1000",
                         "SELECT soundex(s), id FROM (SELECT * FROM $t ORDER BY id LIMIT 30 OFFSET 7) ORDER BY id LIMIT 4 OFFSET 2",
@@ -143,6 +145,15 @@ class CheaperPlansTest extends Differential {
                 "SELECT upper(name), day, max(id), count(*) FILTER (WHERE amount > 5) FROM $t f JOIN $u l ON f.item = l.item AND f.day <> l.kind GROUP BY 1, 2",
                 "SELECT a.name, b.name, sum(amount) FROM $t f, $u a, $u b WHERE f.item = a.item AND a.kind = b.item AND f.day IN (SELECT kind FROM $u) GROUP BY 1, 2",
                 "SELECT name, note, sum(amount) FROM $t JOIN $u USING (item) GROUP BY ROLLUP (name, note)");
+    }
+
+    @Test
+    void factsAreJoinedFirstWhereTheJoinDropsManyOrAMeasureMayFail() {
+        compareOnLargeTables(
+                query -> assertThat(engineSql(query)).as(query).doesNotMatch(".*GROUP BY.*GROUP BY.*"),
+                "SELECT name, sum(amount) FROM $t f JOIN $u l ON f.id % 1000 = l.item AND f.item = l.kind GROUP BY 1",
+                "SELECT name, count(*) FROM $t f JOIN $u l ON f.item <=> l.item GROUP BY 1",
+                "SELECT name, max(element_at(array(id), if(item < 50, 1, 0))) FROM $t JOIN $u USING (item) GROUP BY 1");
     }
 
     @Test

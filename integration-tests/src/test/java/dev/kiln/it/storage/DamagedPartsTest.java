@@ -8,6 +8,7 @@ import dev.kiln.engine.FileTrees;
 import dev.kiln.error.ErrorKind;
 import dev.kiln.error.KilnException;
 import dev.kiln.table.log.Part;
+import dev.kiln.table.runtime.TaskEngine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,6 +49,9 @@ class DamagedPartsTest extends OwnWarehouse {
         Path data = part(0).resolve("data.bin");
         byte[] whole = Files.readAllBytes(data);
         shorten(data);
+        assertThat(read("")).as("the rows from the caches").isEqualTo(rows);
+        sql("SET spark.kiln.resultCache.enabled = false");
+        TaskEngine.engine().executeToEnd("SYSTEM DROP UNCOMPRESSED CACHE");
         assertReported(0, catchThrowable(() -> read("")), "shortened");
         softly.assertAll();
 

@@ -85,6 +85,10 @@ final class RegexRules {
                 .results()
                 .map(token -> replacement(token, regex))
                 .collect(joining());
+        Declined.unless(
+                regex.lineEnd().isEmpty() || !regex.hasBranches(), "$ in one branch of a pattern has no translation");
+        // The engine takes a pattern of plain text to have no groups, not even the whole match.
+        String form = regex.groups() == 0 && replacement.contains("\\0") ? "(%s)" : "%s";
         String lineEnd = regex.lineEnd().isEmpty() ? "" : "\\" + (regex.groups() + 1);
         Expr by = string(replacement + lineEnd);
         return text.withExpr(ifAscii(
@@ -92,9 +96,10 @@ final class RegexRules {
                 call(
                         "replaceRegexpAll",
                         text.expr(),
-                        string(forAscii(replace.regexp(), group -> true).whole()),
+                        string(form.formatted(
+                                forAscii(replace.regexp(), group -> true).whole())),
                         by),
-                call("replaceRegexpAll", Utf8.decoded(text.expr()), string(regex.whole()), by)));
+                call("replaceRegexpAll", Utf8.decoded(text.expr()), string(form.formatted(regex.whole())), by)));
     }
 
     private static String replacement(MatchResult token, Regex regex) {

@@ -1,6 +1,7 @@
 package dev.kiln.offload.fallback;
 
 import dev.kiln.bridge.vector.BlockBatch;
+import dev.kiln.engine.Cancellation;
 import dev.kiln.error.KilnException;
 import dev.kiln.table.runtime.TaskEngine;
 import java.io.IOException;
@@ -8,7 +9,6 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -20,14 +20,13 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** Runs a short task on the calling thread, in local mode, since a job would take as long as the task. */
 final class DirectRun {
-    /** What more rows may need of the engine's memory is shared out by Spark's slots. */
+    /** A larger query may need much of the engine's memory, and so waits for one of Spark's slots. */
     private static final long MAX_ROWS = 20_000_000;
 
     /** A larger result is subject to Spark's own limit. */
     private static final long MAX_RESULT_BYTES = 8L << 20;
 
     private static final long WAIT_MILLIS = 50;
-    private static final Semaphore PLACES = new Semaphore(Runtime.getRuntime().availableProcessors(), true);
 
     private DirectRun() {}
 
@@ -38,14 +37,13 @@ final class DirectRun {
         }
         try (StandInJob standIn = new StandInJob(job.spark())) {
             try {
-                return TaskEngine.inPlaceOfTask(standIn, () -> blocks(job))
-                        .map(blocks -> new EngineJob.Outcome<>(blocks, null));
+                return blocks(job, standIn).map(blocks -> new EngineJob.Outcome<>(blocks, null));
             } catch (KilnException e) {
                 standIn.failure().ifPresent(ExceptionUtils::rethrow);
                 return Optional.of(new EngineJob.Outcome<>(null, Stop.after(e).orElseThrow(() -> e)));
             }
         } finally {
-            PLACES.release();
+            TaskEngine.cores().placesWithoutTask().release();
         }
     }
 
@@ -59,16 +57,16 @@ final class DirectRun {
 
     private static boolean takePlace() {
         try {
-            return PLACES.tryAcquire(WAIT_MILLIS, TimeUnit.MILLISECONDS);
+            return TaskEngine.cores().placesWithoutTask().tryAcquire(WAIT_MILLIS, TimeUnit.MILLISECONDS);
         } catch (InterruptedException e) {
             return ExceptionUtils.<Boolean>rethrow(e);
         }
     }
 
-    private static Optional<List<byte[]>> blocks(EngineJob job) {
+    private static Optional<List<byte[]>> blocks(EngineJob job, Cancellation cancellation) {
         List<byte[]> blocks = new ArrayList<>();
         try (PartitionReader<ColumnarBatch> reader =
-                job.fragment().createColumnarReader(job.tasks().get(0))) {
+                job.fragment().reader(job.tasks().get(0), cancellation)) {
             long bytes = 0;
             while (reader.next()) {
                 byte[] block = ((BlockBatch) reader.get()).block().copy();

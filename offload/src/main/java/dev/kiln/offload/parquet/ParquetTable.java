@@ -6,6 +6,7 @@ import dev.kiln.bridge.cache.StoredPart;
 import dev.kiln.bridge.scan.InputTable;
 import dev.kiln.bridge.scan.ParquetChecksums;
 import dev.kiln.bridge.scan.Slice;
+import dev.kiln.engine.Cancellation;
 import dev.kiln.engine.sql.ColumnShape;
 import dev.kiln.engine.sql.EngineType;
 import dev.kiln.engine.sql.Expr;
@@ -53,7 +54,7 @@ record ParquetTable(String title, List<Stored> stored, List<FileColumn> named, M
             new ColumnShape("kiln: no column", new EngineType.NullableOf(EngineType.Plain.INT8));
 
     @Override
-    public Opened open(Slice slice, int threads, Predicate<String> isRead) {
+    public Opened open(Slice slice, int threads, Predicate<String> isRead, Cancellation cancellation) {
         try {
             for (StoredPart file : slice.parts()) {
                 check(file);

@@ -70,7 +70,7 @@ final class AggregateRule implements OperatorRule {
         if (inSets.isPresent()) {
             return inSets.get();
         }
-        Declined.unless(!DistinctSets.areSeveral(calls), "its distinct values are too many to hold");
+        Declined.unless(!DistinctSets.areSeveral(calls), "its DISTINCTs cannot be counted in one pass");
         // A list of a group's values is made only where one task sees all of them.
         Optional<Pipeline> listing = calls.stream().anyMatch(call -> Percentiles.isOne(call.aggregateFunction()))
                 ? rows.withThreads(Threads.USEFUL).together(ScalaInterop.list(aggregate.groupingExpressions()))
@@ -158,7 +158,7 @@ final class AggregateRule implements OperatorRule {
         }
     }
 
-    private static AggregateFunction filtered(AggregateExpression call) {
+    static AggregateFunction filtered(AggregateExpression call) {
         return AggregateStates.filtered(call.aggregateFunction(), ScalaInterop.optional(call.filter()));
     }
 

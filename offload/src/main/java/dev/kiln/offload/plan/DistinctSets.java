@@ -6,6 +6,8 @@ import dev.kiln.table.types.StoredTypes;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Count;
@@ -36,7 +38,12 @@ final class DistinctSets {
         }
         Estimates estimates = new Estimates(input);
         double rows = input.size().likely();
-        double groups = estimates.groups(ScalaInterop.list(aggregate.groupingExpressions()));
+        // A computed key may have as many values as its columns, and a column of which nothing is known one for each
+        // row.
+        List<Attribute> keys = ScalaInterop.list(
+                AttributeSet.apply(aggregate.groupingExpressions()).toSeq());
+        double groups =
+                keys.stream().allMatch(key -> estimates.distinct(key).isPresent()) ? estimates.groups(keys) : rows;
         double values = distinct.stream()
                 .mapToDouble(call -> Math.min(
                         rows, groups * estimates.distinct(argumentOf(call)).orElse(rows)))

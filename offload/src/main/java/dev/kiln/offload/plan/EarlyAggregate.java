@@ -7,7 +7,9 @@ import dev.kiln.compat.PlanNodes;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.compat.SparkTypes;
 import dev.kiln.compat.Trees;
+import dev.kiln.offload.expression.Doubts;
 import dev.kiln.offload.expression.Ordering;
+import dev.kiln.offload.expression.Range;
 import dev.kiln.offload.placement.Modes;
 import dev.kiln.offload.placement.Threads;
 import java.util.ArrayList;
@@ -23,6 +25,7 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
+import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
@@ -31,6 +34,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.types.DecimalType;
 
 /**
  * Groups the rows of a join before they meet the tables that only give the groups their labels. So many rows are grouped by a
@@ -98,12 +102,16 @@ record EarlyAggregate(Aggregate aggregate, JoinGraph graph) {
                 .flatMap(relation -> Trees.output(relation).stream())
                 .filter(read::contains)
                 .toList();
-        Pipeline rows =
-                new JoinOrder(facts, facts.inputs().stream().map(planned::get).toList()).build(read);
+        Pipeline rows = new JoinOrder(
+                        facts, facts.inputs().stream().map(planned::get).toList())
+                .build(Trees.both(read, aggregate.references()));
         // Grouping would make one of the two zeros.
         if (!keys.stream().allMatch(key -> Ordering.hashesAlike(key.dataType()))
                 || !Modes.prefersOneTask(rows.placement().withThreads(Threads.USEFUL))
-                || !pays(rows, keys, labels.size())) {
+                || !pays(rows, keys, labels.size())
+                || !labels.stream().allMatch(label -> isJoinedByKey(label, later))
+                || !keepsMost(rows, inputs)
+                || !areSafeToMeasure(rows)) {
             return Optional.empty();
         }
         PartialStates states = new PartialStates();
@@ -156,6 +164,30 @@ record EarlyAggregate(Aggregate aggregate, JoinGraph graph) {
         double labelling = costOf(ScalaInterop.list(aggregate.groupingExpressions())) + joins;
         double early = rows * costOf(keys) + new Estimates(facts).groups(keys) * (COST_OF_GROUP + labelling);
         return rows >= MIN_ROWS && !keys.isEmpty() && early <= MAX_SHARE_OF_COST * rows * labelling;
+    }
+
+    private static boolean isJoinedByKey(LogicalPlan label, List<Expression> conjuncts) {
+        return conjuncts.stream()
+                .anyMatch(conjunct ->
+                        conjunct instanceof EqualTo && conjunct.references().exists(label.outputSet()::contains));
+    }
+
+    /** A table with few of the keys is a filter, which should come first. */
+    private boolean keepsMost(Pipeline facts, List<Pipeline> inputs) {
+        return new JoinOrder(graph, inputs).build(aggregate.references()).size().likely()
+                >= facts.size().likely() / 2;
+    }
+
+    /** The first aggregate also sees rows that the join drops, and its sums lack the terms that might cancel them. */
+    private boolean areSafeToMeasure(Pipeline facts) {
+        return AggregateRule.callsIn(aggregate).stream()
+                .flatMap(call -> ScalaInterop.list(AggregateRule.filtered(call).children()).stream())
+                .map(facts.translator()::translate)
+                .allMatch(term -> !Doubts.mayRaise(term.expr())
+                        && (!(term.type() instanceof DecimalType type)
+                                || term.bounds()
+                                        .times(Range.of(1, facts.rows()))
+                                        .fits(new DecimalType(DecimalType.MAX_PRECISION(), type.scale()))));
     }
 
     private static int costOf(List<? extends Expression> keys) {

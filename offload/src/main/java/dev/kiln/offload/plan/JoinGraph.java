@@ -34,7 +34,7 @@ import scala.Option;
  */
 record JoinGraph(List<LogicalPlan> relations, List<Expression> conjuncts, List<Join> filters) {
     static boolean canReorder(Join join) {
-        return (join.joinType() instanceof InnerLike && HeldSide.of(join) == HeldSide.SMALLER) || isFilter(join);
+        return (join.joinType() instanceof InnerLike && HeldSide.of(join) == HeldSide.SMALLER) || isSemiOrAnti(join);
     }
 
     static List<Expression> conjunctsOf(Join join) {
@@ -155,7 +155,7 @@ record JoinGraph(List<LogicalPlan> relations, List<Expression> conjuncts, List<J
 
     private static JoinGraph around(Join join, Function<LogicalPlan, JoinGraph> sides) {
         JoinGraph left = sides.apply(join.left());
-        if (isFilter(join) || isLeftOuter(join)) {
+        if (isSemiOrAnti(join) || isLeftOuter(join)) {
             return new JoinGraph(left.relations, left.conjuncts, concat(left.filters, List.of(join)));
         }
         JoinGraph right = sides.apply(join.right());
@@ -177,7 +177,7 @@ record JoinGraph(List<LogicalPlan> relations, List<Expression> conjuncts, List<J
             seen = Trees.both(seen, relation.outputSet());
         }
         AttributeSet all = seen;
-        return filters.stream().anyMatch(filter -> isFilter(filter) && reads(all, filter.right()));
+        return filters.stream().anyMatch(filter -> isSemiOrAnti(filter) && reads(all, filter.right()));
     }
 
     /** Spark copies an {@code IN} subquery to both sides of an equality, which would have it run twice. */
@@ -192,7 +192,7 @@ record JoinGraph(List<LogicalPlan> relations, List<Expression> conjuncts, List<J
     }
 
     private boolean implies(Join first, Join second) {
-        return isFilter(first)
+        return isSemiOrAnti(first)
                 && first.joinType().equals(second.joinType())
                 && first.condition().getOrElse(() -> null) instanceof EqualTo ours
                 && second.condition().getOrElse(() -> null) instanceof EqualTo theirs
@@ -204,7 +204,7 @@ record JoinGraph(List<LogicalPlan> relations, List<Expression> conjuncts, List<J
                 && first.right().sameResult(second.right());
     }
 
-    private static boolean isFilter(Join join) {
+    private static boolean isSemiOrAnti(Join join) {
         return join.joinType().equals(LeftSemi$.MODULE$) || SubqueryJoins.isAnti(join);
     }
 

@@ -1,6 +1,7 @@
 package dev.kiln.table.runtime;
 
 import dev.kiln.engine.Cancellation;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -18,10 +19,17 @@ public final class Cores {
     private static final long POLL_MILLIS = 25;
 
     private final int total;
+    private final Semaphore placesWithoutTask;
     private int held;
 
     public Cores(int total) {
         this.total = total;
+        this.placesWithoutTask = new Semaphore(total, true);
+    }
+
+    /** Limits the queries that run outside Spark's slots to as many again. */
+    public Semaphore placesWithoutTask() {
+        return placesWithoutTask;
     }
 
     /**

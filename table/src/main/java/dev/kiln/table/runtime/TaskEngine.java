@@ -5,7 +5,6 @@ import dev.kiln.engine.Engine;
 import dev.kiln.engine.part.Mounts;
 import dev.kiln.error.ErrorKind;
 import dev.kiln.error.KilnException;
-import java.util.function.Supplier;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
@@ -16,7 +15,6 @@ public final class TaskEngine {
     private static final int MAX_MOUNTS = 256;
     private static final int MAX_MOUNTED_PARTS = 20_000;
 
-    private static final ThreadLocal<Cancellation> WITHOUT_TASK = ThreadLocal.withInitial(() -> Cancellation.NEVER);
     private static @Nullable Mounts mounts;
 
     private static @Nullable Cores cores;
@@ -49,17 +47,7 @@ public final class TaskEngine {
     /** Follows the kill of the calling thread's task. */
     public static Cancellation cancellation() {
         TaskContext task = TaskContext.get();
-        return task == null ? WITHOUT_TASK.get() : task::isInterrupted;
-    }
-
-    /** Does a task's work on a thread that has none. */
-    public static <T> T inPlaceOfTask(Cancellation cancellation, Supplier<T> work) {
-        WITHOUT_TASK.set(cancellation);
-        try {
-            return work.get();
-        } finally {
-            WITHOUT_TASK.remove();
-        }
+        return task == null ? Cancellation.NEVER : task::isInterrupted;
     }
 
     /** Puts an engine's error in terms of the table. A killed task ends as Spark expects, not as a failure. */

@@ -145,6 +145,7 @@ public final class KilnSettings {
             OFFLOAD_ENABLED,
             OFFLOAD_MODE,
             MAX_REPLICATED,
+            RESULT_CACHE_ENABLED,
             REWRITE_ENABLED,
             VISIBLE_PROJECTS,
             ROUTING_ENABLED,
