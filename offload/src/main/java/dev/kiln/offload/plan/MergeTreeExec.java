@@ -49,6 +49,9 @@ public final class MergeTreeExec extends LeafExec {
         this.output = ScalaInterop.seq(output);
         this.work = work;
         this.subqueryResults = ScalaInterop.seq(subqueryResults);
+        if (subqueryResults.nonEmpty()) {
+            computeLazyValues();
+        }
     }
 
     static MergeTreeExec of(Seq<Attribute> output, EngineWork work) {
@@ -101,15 +104,15 @@ public final class MergeTreeExec extends LeafExec {
                 SQLMetrics.createMetric(sparkContext(), "odd values that Spark read for the engine")));
     }
 
-    /** Spark 3.5 locks this node while it waits for the subqueries, which print the plan, and so need these lazy values. */
-    @Override
-    public void doPrepare() {
-        if (subqueryResults.nonEmpty()) {
-            subqueries();
-            missingInput();
-            schema();
-            treePatternBits();
-        }
+    /**
+     * Spark 3.5 locks this node while it waits for the subqueries. They print the plan, for which they need these lazy values,
+     * and a thread that has begun to ask for one of those waits for the lock.
+     */
+    private void computeLazyValues() {
+        subqueries();
+        missingInput();
+        schema();
+        treePatternBits();
     }
 
     @Override
