@@ -34,12 +34,6 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
-      <groupId>org.apache.spark</groupId>
-      <artifactId>spark-sql-kafka-0-10_${scala.binary.version}</artifactId>
-      <version>${spark.version}</version>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
       <groupId>io.delta</groupId>
       <artifactId>${delta-spark.artifact}</artifactId>
     </dependency>
@@ -126,6 +120,22 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>kafka-peer</id>
+      <activation>
+        <property>
+          <name>!spark</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.spark</groupId>
+          <artifactId>spark-sql-kafka-0-10_${scala.binary.version}</artifactId>
+          <version>${spark.version}</version>
+          <scope>runtime</scope>
+        </dependency>
+      </dependencies>
+    </profile>
     <profile>
       <id>comet</id>
       <activation>

@@ -12,7 +12,7 @@ enum Contender {
     SPARK("Spark", 10),
     COMET("Comet", 4),
     KILN("Kiln", 4),
-    CTAS("Kiln, created as a query", 4),
+    CTAS("Kiln by CTAS", 4),
     DISTRIBUTED("Kiln distributed", 6),
     NO_OFFLOAD("Kiln, offload off", 8),
     PARQUET("Kiln on Parquet", 4),

@@ -15,7 +15,7 @@ record StandingsReport(PrintStream out) {
     private static final List<Ratio> RATIOS = List.of(
             new Ratio("Spark / Kiln", Contender.SPARK, Contender.KILN),
             new Ratio("Kiln / DuckDB", Contender.KILN, Contender.DUCKDB),
-            new Ratio("Created as a query / DuckDB", Contender.CTAS, Contender.DUCKDB),
+            new Ratio("CTAS / DuckDB", Contender.CTAS, Contender.DUCKDB),
             new Ratio("Comet / Kiln", Contender.COMET, Contender.KILN),
             new Ratio("Kiln / engine", Contender.KILN, Contender.ENGINE),
             new Ratio("Spark / distributed", Contender.SPARK, Contender.DISTRIBUTED),
