@@ -15,6 +15,9 @@ import java.util.stream.Stream;
 public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, int concurrency) {
     private static final long MIB = 1 << 20;
 
+    /** What statements may allocate before a busy machine has got round to purging freed pages. */
+    private static final long ROOM_WHILE_PURGING = 300 * MIB;
+
     /** Below this cap, queries and writes need all of it. */
     private static final long LEAST_FOR_CACHE = 2048 * MIB;
 
@@ -30,7 +33,7 @@ public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, i
                  <max_server_memory_usage>%1$s</max_server_memory_usage>
                  <memory_worker_use_cgroup>0</memory_worker_use_cgroup>
                  <!-- Freed pages count against the cap until purged, and by default so does a guess at growth. -->
-                 <memory_worker_purge_total_memory_threshold_ratio>0.7</memory_worker_purge_total_memory_threshold_ratio>
+                 <memory_worker_purge_total_memory_threshold_ratio>%5$s</memory_worker_purge_total_memory_threshold_ratio>
                  <memory_worker_rss_speculative_reserve_ratio>0</memory_worker_rss_speculative_reserve_ratio>
                  <mark_cache_size>%2$s</mark_cache_size>
                  <primary_index_cache_size>%2$s</primary_index_cache_size>
@@ -39,7 +42,12 @@ public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, i
                  <uncompressed_cache_size>%4$s</uncompressed_cache_size>
                  <max_table_size_to_drop>0</max_table_size_to_drop>
                </clickhouse>
-               """.formatted(memoryBytes, memoryBytes / 16, memoryBytes / 64, cacheBytes());
+               """.formatted(
+                        memoryBytes,
+                        memoryBytes / 16,
+                        memoryBytes / 64,
+                        cacheBytes(),
+                        Math.min(0.7, 1 - (double) ROOM_WHILE_PURGING / memoryBytes));
     }
 
     /**
