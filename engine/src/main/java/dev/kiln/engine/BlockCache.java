@@ -16,7 +16,6 @@ final class BlockCache {
     BlockCache(Engine engine, long capacity) {
         this.engine = engine;
         this.capacity = capacity;
-        this.isFull = capacity == 0;
     }
 
     /** The settings of a query that reads through it, and may fill as much of it as it has of the cores. */

@@ -109,7 +109,6 @@ public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, i
                 // Parts are on local disks, where handing each read to another thread costs more than it saves.
                 "local_filesystem_read_method = 'pread'",
                 "joined_subquery_requires_alias = 0",
-
                 // The engine takes every granule to be as large as one may be.
                 "merge_tree_max_bytes_to_use_cache = " + (1L << 50),
                 // Each of these would let an answer differ from Spark's.

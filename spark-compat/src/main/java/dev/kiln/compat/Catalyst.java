@@ -4,12 +4,15 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.EvalMode;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
@@ -43,6 +46,15 @@ public final class Catalyst {
             Expression expression, Function<Expression, Optional<? extends Expression>> replacement) {
         Optional<? extends Expression> replaced = replacement.apply(expression);
         return replaced.isPresent() ? replaced.get() : expression.mapChildren(child -> replace(child, replacement));
+    }
+
+    /** With these expressions in the place of the columns that have their ids. */
+    public static Expression substitute(Expression expression, Map<ExprId, ? extends Expression> columns) {
+        return replace(
+                expression,
+                part -> part instanceof Attribute column
+                        ? Optional.ofNullable(columns.get(column.exprId()))
+                        : Optional.empty());
     }
 
     /** Rewrites an output column, which keeps its name and identity. */

@@ -48,10 +48,10 @@ public final class Sql {
 
     /** A hash table that several threads build takes a while to set up, and is slower to probe. */
     private static boolean buildsInParallel(Query query, int threads) {
-        return query.withInner()
-                .anyMatch(inner -> inner.from() instanceof Relation.Join join
-                        && threads > 1
-                        && join.likelyBuildRows() >= LEAST_ROWS_FOR_PARALLEL_BUILD);
+        return threads > 1
+                && query.withInner()
+                        .anyMatch(inner -> inner.from() instanceof Relation.Join join
+                                && join.likelyBuildRows() >= LEAST_ROWS_FOR_PARALLEL_BUILD);
     }
 
     private static boolean filtersOnlyByPosition(Query query) {

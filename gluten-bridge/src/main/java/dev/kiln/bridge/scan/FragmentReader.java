@@ -43,7 +43,7 @@ final class FragmentReader implements PartitionReader<ColumnarBatch> {
             int threads = cores.threads();
             inputs = new MountedInputs(fragment, task, threads, cancellation);
             query = fragment.query().bind(inputs::rows);
-            results = fragment.inputs().values().stream().anyMatch(MergeTreeTable.class::isInstance)
+            results = fragment.inputs().values().stream().anyMatch(InputTable::isImmutable)
                     ? TaskEngine.engine().read(query, threads, fragment.fewRows(), cancellation)
                     : uncached(fragment, query, threads, cancellation);
         } catch (RuntimeException e) {

@@ -63,11 +63,7 @@ final class Aggregation {
             Declined.unless(Ordering.hashesAlike(value.dataType()), known.reason());
             asKeys.put(part.exprId(), wholeKey(value));
         }
-        return Catalyst.replace(
-                overParts,
-                part -> part instanceof Attribute column
-                        ? Optional.ofNullable(asKeys.get(column.exprId()))
-                        : Optional.empty());
+        return Catalyst.substitute(overParts, asKeys);
     }
 
     /** Why Spark must compute some of the keys, if it must. */

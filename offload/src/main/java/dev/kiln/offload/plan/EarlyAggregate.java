@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
@@ -94,9 +93,7 @@ record EarlyAggregate(Aggregate aggregate, JoinGraph graph) {
             return Optional.empty();
         }
         JoinGraph facts = graph.without(labels);
-        List<Expression> later = graph.conjuncts().stream()
-                .filter(conjunct -> !facts.conjuncts().contains(conjunct))
-                .toList();
+        List<Expression> later = conjunctsOutside(facts);
         AttributeSet read = Trees.both(AttributeSet.apply(aggregate.groupingExpressions()), Trees.attributes(later));
         List<Attribute> keys = facts.relations().stream()
                 .flatMap(relation -> Trees.output(relation).stream())
@@ -135,13 +132,9 @@ record EarlyAggregate(Aggregate aggregate, JoinGraph graph) {
         AttributeSet measured = Trees.attributes(AggregateRule.callsIn(aggregate));
         AttributeSet labelling = AttributeSet.apply(aggregate.groupingExpressions());
         List<LogicalPlan> labels = new ArrayList<>();
-        for (JoinGraph rest = graph; ; rest = graph.without(labels)) {
-            JoinGraph among = rest;
-            AttributeSet wanted = Trees.both(
-                    labelling,
-                    Trees.attributes(graph.conjuncts().stream()
-                            .filter(conjunct -> !among.conjuncts().contains(conjunct))
-                            .toList()));
+        while (true) {
+            JoinGraph among = graph.without(labels);
+            AttributeSet wanted = Trees.both(labelling, Trees.attributes(conjunctsOutside(among)));
             Optional<LogicalPlan> next = among.relations().stream()
                     .filter(relation -> relation.outputSet().exists(wanted::contains)
                             && !relation.outputSet().exists(measured::contains)
@@ -153,6 +146,12 @@ record EarlyAggregate(Aggregate aggregate, JoinGraph graph) {
             }
             labels.add(next.get());
         }
+    }
+
+    private List<Expression> conjunctsOutside(JoinGraph part) {
+        return graph.conjuncts().stream()
+                .filter(conjunct -> !part.conjuncts().contains(conjunct))
+                .toList();
     }
 
     private static boolean isSmallAndWhole(Pipeline relation, long largest) {
@@ -203,15 +202,14 @@ record EarlyAggregate(Aggregate aggregate, JoinGraph graph) {
                     .filter(Alias.class::isInstance)
                     .forEach(column -> computed.put(column.exprId(), Trees.unaliased((Expression) column)));
         }
-        Function<Expression, Optional<? extends Expression>> inline = part -> part instanceof Attribute column
-                ? Optional.ofNullable(computed.get(column.exprId()))
-                : Optional.empty();
+
         return PlanNodes.aggregate(
                 ScalaInterop.list(aggregate.groupingExpressions()).stream()
-                        .map(key -> Catalyst.replace(key, inline))
+                        .map(key -> Catalyst.substitute(key, computed))
                         .toList(),
                 ScalaInterop.list(aggregate.aggregateExpressions()).stream()
-                        .map(result -> Catalyst.rewrite(result, inline))
+                        .map(result ->
+                                Catalyst.rewrite(result, whole -> Optional.of(Catalyst.substitute(whole, computed))))
                         .toList(),
                 join);
     }

@@ -78,7 +78,7 @@ final class GroupingSets {
         PartialStates partial = new PartialStates();
         List<NamedExpression> results = partial.merging(ScalaInterop.list(aggregate.aggregateExpressions()));
         List<Alias> states = partial.columns().stream()
-                .map(state -> Catalyst.alias(overInput(state.child()), state.name()))
+                .map(state -> Catalyst.alias(Catalyst.substitute(state.child(), shared), state.name()))
                 .toList();
         AttributeSet grouped = AttributeSet.apply(aggregate.groupingExpressions());
         List<Integer> kept = IntStream.range(0, expand.output().size())
@@ -111,14 +111,6 @@ final class GroupingSets {
 
     private boolean isMergeable(AggregateExpression call) {
         return PartialStates.canSplit(call) && call.references().forall(column -> shared.containsKey(column.exprId()));
-    }
-
-    private Expression overInput(Expression overCopies) {
-        return Catalyst.replace(
-                overCopies,
-                part -> part instanceof Attribute column
-                        ? Optional.ofNullable(shared.get(column.exprId()))
-                        : Optional.empty());
     }
 
     private Expression key(Expression value) {

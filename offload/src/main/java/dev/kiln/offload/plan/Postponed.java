@@ -58,11 +58,7 @@ record Postponed(
 
     /** An expression over the plan's columns, as one over the core's. */
     Expression overCore(Expression expression) {
-        return Catalyst.replace(
-                expression,
-                part -> part instanceof Attribute column
-                        ? Optional.ofNullable(columns.get(column.exprId()))
-                        : Optional.empty());
+        return Catalyst.substitute(expression, columns);
     }
 
     /** The plan, made from the core's rows. */

@@ -240,11 +240,7 @@ public record Grouping(
         ScalaInterop.list(definitions)
                 .forEach(column -> defined.put(column.exprId(), Trees.unaliased((Expression) column)));
         return expressions.stream()
-                .map(expression -> Catalyst.replace(
-                        expression,
-                        part -> part instanceof Attribute column
-                                ? Optional.ofNullable(defined.get(column.exprId()))
-                                : Optional.empty()))
+                .map(expression -> Catalyst.substitute(expression, defined))
                 .collect(Collectors.toCollection(ArrayList::new));
     }
 

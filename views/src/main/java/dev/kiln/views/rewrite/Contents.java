@@ -251,10 +251,6 @@ record Contents(List<LogicalPlan> sources, List<Expression> conditions, List<Col
     }
 
     private static Expression substitute(Expression expression, Map<ExprId, Expression> values) {
-        return NormalForm.of(Catalyst.replace(
-                expression,
-                part -> part instanceof Attribute column
-                        ? Optional.ofNullable(values.get(column.exprId()))
-                        : Optional.empty()));
+        return NormalForm.of(Catalyst.substitute(expression, values));
     }
 }

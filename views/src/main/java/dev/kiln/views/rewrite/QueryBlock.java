@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -110,11 +109,7 @@ record QueryBlock(
     }
 
     private Expression inlined(Expression expression) {
-        Expression inlined = Catalyst.replace(
-                expression,
-                part -> part instanceof Attribute column
-                        ? Optional.ofNullable(columns.get(column.exprId()))
-                        : Optional.empty());
+        Expression inlined = Catalyst.substitute(expression, columns);
         Declined.unless(NormalForm.size(inlined, MAX_NODES) <= MAX_NODES, "an expression is too large to compare");
         return inlined;
     }
