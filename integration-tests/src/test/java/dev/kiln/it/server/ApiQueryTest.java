@@ -6,6 +6,8 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.kiln.engine.Cancellation;
+import dev.kiln.metadata.Role;
+import dev.kiln.metadata.store.Users;
 import dev.kiln.server.access.Caller;
 import dev.kiln.server.access.Refusal;
 import dev.kiln.server.query.QueryEngine;
@@ -14,6 +16,7 @@ import dev.kiln.server.query.QueryRequest;
 import dev.kiln.server.query.QueryResult;
 import dev.kiln.table.log.Json;
 import dev.kiln.table.runtime.TaskEngine;
+import dev.kiln.table.setting.KilnSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -172,6 +175,34 @@ class ApiQueryTest extends ApiFixture {
         for (String query : List.of("SELECT sum(n) FROM t", "SELECT min(n) FROM t")) {
             assertThat(ask(admin, query).text()).contains(other + ".db.hidden");
             assertThat(ask(reader, query).expect(200).toString()).doesNotContain("hidden");
+        }
+    }
+
+    @Test
+    void theResultCacheGivesEachUserOnlyWhatTheyMayReadNow() {
+        createTable();
+        String other = project + "_other";
+        sql("CREATE NAMESPACE " + other, "CREATE NAMESPACE " + other + ".db");
+        String query = "SELECT sum(n) FROM t WHERE s > ''";
+        Users users = backend().metastore().users();
+        List<Runnable> changes = List.of(
+                () -> sql("INSERT INTO t (n, s) VALUES (10, 'c')"),
+                () -> sql("CREATE MATERIALIZED VIEW " + other
+                        + ".db.v REFRESH MANUAL AS SELECT s, sum(n) AS n FROM t GROUP BY s"),
+                () -> sql("ALTER TABLE t ADD COLUMN extra int"),
+                () -> sql("DELETE FROM t WHERE n = 1"));
+        for (Runnable change : changes) {
+            change.run();
+            spark.conf().set(KilnSettings.RESULT_CACHE_ENABLED.key(), false);
+            String expected = row(query);
+            for (Client user : List.of(admin, reader, admin, reader)) {
+                assertThat(ask(user, query).expect(200).at("/rows/0/0").asText())
+                        .isEqualTo(expected);
+                ask(stranger, query).expectError(403);
+            }
+            users.revoke(userName("reader"), project);
+            ask(reader, query).expectError(403);
+            users.grant(userName("reader"), project, Role.READER);
         }
     }
 

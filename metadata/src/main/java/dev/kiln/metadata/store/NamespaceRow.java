@@ -21,6 +21,10 @@ record NamespaceRow(String id, Namespace name, String propertiesJson) {
     /** The {@code parent_id} of a project. Not null, which a unique constraint would pass over. */
     private static final String NO_PARENT = "";
 
+    /** Takes the keys of a project and of a database. */
+    static final String DATABASE_ID = "SELECT d.id FROM kiln_namespaces d JOIN kiln_namespaces p ON p.id = d.parent_id"
+            + " WHERE p.parent_id = '" + NO_PARENT + "' AND p.name_key = ? AND d.name_key = ?";
+
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final TypeReference<Map<String, String>> PROPERTIES = new TypeReference<>() {};
     private static final String SELECT = "SELECT id, name, properties FROM kiln_namespaces WHERE parent_id = ?";

@@ -1,5 +1,7 @@
 package dev.kiln.metadata.store;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.error.KilnException;
 import dev.kiln.metadata.Names;
@@ -19,6 +21,12 @@ final class TableRows {
     private static final String HEAD = "version, published_version, oldest_readable_version, dropped_at";
     private static final String SELECT = "SELECT " + HEAD + ", id, name, descriptor FROM kiln_tables";
 
+    /** By their text. Every query looks up each of its tables several times. */
+    private static final LoadingCache<String, TableDescriptor> PARSED = Caffeine.newBuilder()
+            .maximumWeight(4 << 20)
+            .<String, TableDescriptor>weigher((text, table) -> text.length())
+            .build(TableDescriptor::fromJson);
+
     private TableRows() {}
 
     static TableHead head(SqlRunner sql, String id) throws SQLException {
@@ -34,14 +42,11 @@ final class TableRows {
     }
 
     static Optional<TableRecord> find(SqlRunner sql, TableName name) throws SQLException {
-        Optional<NamespaceRow> namespace = NamespaceRow.find(sql, name.namespace());
-        if (namespace.isEmpty()) {
-            return Optional.empty();
-        }
         return sql.find(
-                SELECT + " WHERE namespace_id = ? AND name_key = ?",
+                SELECT + " WHERE namespace_id = (" + NamespaceRow.DATABASE_ID + ") AND name_key = ?",
                 TableRows::readRecord,
-                namespace.get().id(),
+                Names.key(name.project()),
+                Names.key(name.database()),
                 Names.key(name.table()));
     }
 
@@ -178,7 +183,7 @@ final class TableRows {
 
     private static TableRecord readRecord(ResultSet row) throws SQLException {
         try {
-            return new TableRecord(TableDescriptor.fromJson(row.getString("descriptor")), readHead(row));
+            return new TableRecord(PARSED.get(row.getString("descriptor")), readHead(row));
         } catch (KilnException e) {
             throw e.code()
                     .error("Table " + row.getString("name") + " (" + row.getString("id") + "): " + e.getMessage(), e);
