@@ -25,6 +25,15 @@ public record Namespace(String project, @Nullable String database) implements Se
         return database == null;
     }
 
+    public static Namespace defaultOf(String project) {
+        return new Namespace(project, DEFAULT.database);
+    }
+
+    /** Whether it is the database that the name of its project alone can stand for. */
+    public boolean isDefault() {
+        return equals(defaultOf(project));
+    }
+
     /** Throws {@code INVALID} unless a namespace may have this name. Any name may be looked up. */
     public void requireCreatable() {
         Names.requireCreatable("project", project);

@@ -47,7 +47,7 @@ public final class Commits {
         names.change(sql -> {
             long now = clock.millis();
             Writers.requireRegistered(sql, writer, now);
-            NamespaceRow namespace = NamespaceRow.require(sql, name.namespace());
+            NamespaceRow namespace = NamespaceRow.toHold(sql, name);
             if (sql.exists("SELECT 1 FROM kiln_tables WHERE id = ?", table.id())) {
                 throw ErrorCode.TABLE_ALREADY_EXISTS.error(
                         "Cannot create " + name + ": the id " + table.id() + " is taken. Give each table a new id.");

@@ -19,7 +19,7 @@ import java.util.Optional;
  * that the view last reflected. That version follows the view's log, and may lag behind it.
  */
 public final class Dependencies {
-    private static final String OF_LIVE_VIEWS =
+    static final String OF_LIVE_VIEWS =
             " FROM kiln_dependencies d JOIN kiln_tables v ON v.id = d.view_id AND v.dropped_at IS NULL";
 
     private final Database database;
@@ -94,6 +94,16 @@ public final class Dependencies {
                 "SELECT v.id" + OF_LIVE_VIEWS + " WHERE d.source_id = ? ORDER BY v.name_key, v.id",
                 row -> row.getString(1),
                 sourceId));
+    }
+
+    /** The tables that a view is to read in place of its sources, by the id of the source. */
+    public Map<String, String> successors(String viewId) {
+        return database.read(sql -> Successors.of(sql, viewId));
+    }
+
+    /** The ids of the views that read either table, or are to. */
+    public List<String> viewsOver(String first, String second) {
+        return database.read(sql -> Successors.viewsOver(sql, first, second));
     }
 
     /** The ids of all views, by their names. */
@@ -171,7 +181,7 @@ public final class Dependencies {
     static void requireNoneBroken(SqlRunner sql) throws SQLException {
         List<List<TableName>> broken = sql.list(
                 "SELECT s.descriptor, v.descriptor" + OF_LIVE_VIEWS
-                        + " JOIN kiln_tables s ON s.id = d.source_id AND s.dropped_at IS NOT NULL ORDER BY v.name_key",
+                        + " JOIN kiln_tables s ON s.id IN (d.source_id, d.successor_id) AND s.dropped_at IS NOT NULL ORDER BY v.name_key",
                 row -> List.of(nameIn(row.getString(1)), nameIn(row.getString(2))));
         if (!broken.isEmpty()) {
             TableName source = broken.get(0).get(0);

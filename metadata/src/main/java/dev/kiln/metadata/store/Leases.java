@@ -44,6 +44,10 @@ final class Leases {
                 name);
     }
 
+    static boolean hasLiveHolder(SqlRunner sql, String tableId, String name, long liveSince) throws SQLException {
+        return sql.exists(HOLDERS + " AND w.heartbeat_at >= ?", tableId, name, liveSince);
+    }
+
     static void requireHeld(SqlRunner sql, Lease lease) throws SQLException {
         if (!sql.exists(HOLDERS + " AND l.token = ?", lease.tableId(), lease.name(), lease.token())) {
             throw ErrorCode.WRITER_EXPIRED.error("The lease " + lease.name() + " on table " + lease.tableId()

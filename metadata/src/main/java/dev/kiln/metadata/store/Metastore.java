@@ -27,6 +27,9 @@ public final class Metastore implements AutoCloseable {
     private final Schedules schedules;
     private final Servers servers;
     private final Users users;
+    private final ApiTokens tokens;
+    private final PlainViews plainViews;
+    private final Queries queries;
 
     private Metastore(Database database, MetastoreClock clock) {
         this.database = database;
@@ -49,6 +52,9 @@ public final class Metastore implements AutoCloseable {
         this.schedules = new Schedules(database, clock);
         this.servers = new Servers(database, clock);
         this.users = new Users(database);
+        this.tokens = new ApiTokens(database, clock);
+        this.plainViews = new PlainViews(database, names);
+        this.queries = new Queries(database, clock);
     }
 
     /** Opens a metastore, creating or migrating its schema as needed. A SQLite file's directory must exist. */
@@ -139,6 +145,18 @@ public final class Metastore implements AutoCloseable {
 
     public Users users() {
         return users;
+    }
+
+    public ApiTokens tokens() {
+        return tokens;
+    }
+
+    public PlainViews plainViews() {
+        return plainViews;
+    }
+
+    public Queries queries() {
+        return queries;
     }
 
     /** Makes a SQLite file whole without its write-ahead log, as closing would, unless another process is busy with it. */

@@ -14,13 +14,14 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The rows of a metastore at one moment, which any kind of database can take. Running work is left out, and so are
+ * The rows of a metastore at one moment, which any kind of database can take. Running work and the query log are left out, and so are
  * rebuilds, whose parts no version names.
  */
 public final class MetastoreCopy {
     static final List<String> TABLES = List.of(
             "kiln_namespaces",
             "kiln_tables",
+            "kiln_plain_views",
             "kiln_names",
             "kiln_claims",
             "kiln_dependencies",
@@ -29,7 +30,8 @@ public final class MetastoreCopy {
             "kiln_job_log",
             "kiln_schedules",
             "kiln_users",
-            "kiln_grants");
+            "kiln_grants",
+            "kiln_tokens");
 
     private final Map<String, List<Map<String, Object>>> rows;
     private final List<String> rebuilding;

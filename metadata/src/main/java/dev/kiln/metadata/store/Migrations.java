@@ -14,7 +14,10 @@ final class Migrations {
             Migrations::addShadows,
             Migrations::addJobs,
             Migrations::addUsers,
-            Migrations::addRecovery);
+            Migrations::addRecovery,
+            Migrations::addPlainViews,
+            Migrations::addTokens,
+            Migrations::addQueries);
 
     private static final List<String> FIRST_SCHEMA = List.of("""
             CREATE TABLE kiln_metastore (
@@ -231,6 +234,43 @@ final class Migrations {
         dialect.define(sql, "CREATE INDEX kiln_names_by_published ON kiln_names (published)");
         dialect.define(sql, "ALTER TABLE kiln_tables ADD COLUMN purging INTEGER NOT NULL DEFAULT 0");
         dialect.define(sql, "ALTER TABLE kiln_metastore ADD COLUMN warehouse_location TEXT");
+    }
+
+    private static void addPlainViews(SqlRunner sql, Dialect dialect) throws SQLException {
+        dialect.define(sql, """
+                CREATE TABLE kiln_plain_views (
+                    namespace_id VARCHAR(36) NOT NULL,
+                    name_key VARCHAR(256) NOT NULL,
+                    name VARCHAR(128) NOT NULL,
+                    definition TEXT NOT NULL,
+                    PRIMARY KEY (namespace_id, name_key))""");
+        dialect.define(sql, "ALTER TABLE kiln_dependencies ADD COLUMN successor_id VARCHAR(36)");
+    }
+
+    private static void addTokens(SqlRunner sql, Dialect dialect) throws SQLException {
+        dialect.define(sql, """
+                CREATE TABLE kiln_tokens (
+                    digest VARCHAR(64) NOT NULL PRIMARY KEY,
+                    user_key VARCHAR(256) NOT NULL,
+                    name VARCHAR(128) NOT NULL,
+                    created_at BIGINT NOT NULL,
+                    expires_at BIGINT,
+                    UNIQUE (user_key, name))""");
+    }
+
+    private static void addQueries(SqlRunner sql, Dialect dialect) throws SQLException {
+        dialect.define(sql, """
+                CREATE TABLE kiln_queries (
+                    id VARCHAR(36) NOT NULL PRIMARY KEY,
+                    user_key VARCHAR(256) NOT NULL,
+                    state VARCHAR(16) NOT NULL,
+                    started_at BIGINT NOT NULL,
+                    heartbeat_at BIGINT NOT NULL,
+                    cancel_asked INTEGER NOT NULL,
+                    characters INTEGER NOT NULL,
+                    content TEXT NOT NULL)""");
+        dialect.define(sql, "CREATE INDEX kiln_queries_by_start ON kiln_queries (started_at)");
+        dialect.define(sql, "CREATE INDEX kiln_queries_by_cancel ON kiln_queries (cancel_asked)");
     }
 
     private static void createSchema(SqlRunner sql, Dialect dialect) throws SQLException {

@@ -112,6 +112,10 @@ public final class NameRevisions {
         append(sql, Subject.NAMESPACE, naming.id(), naming.toJson());
     }
 
+    static void record(SqlRunner sql, ViewNaming naming) throws SQLException {
+        append(sql, Subject.VIEW, naming.id(), naming.toJson());
+    }
+
     static List<NameRevision> of(SqlRunner sql, String id) throws SQLException {
         return sql.list(SELECT + "id = ? ORDER BY revision", NameRevisions::read, id);
     }

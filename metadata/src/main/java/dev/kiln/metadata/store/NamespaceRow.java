@@ -91,6 +91,15 @@ record NamespaceRow(String id, Namespace name, String propertiesJson) {
         return found.isPresent() ? found.get() : insert(sql, name, Map.of());
     }
 
+    /** The database in which a table or a view is to have this name. A project's default one is made when it is first needed. */
+    static NamespaceRow toHold(SqlRunner sql, TableName name) throws SQLException {
+        Namespace database = name.namespace();
+        return database.isDefault()
+                        && find(sql, Namespace.ofProject(name.project())).isPresent()
+                ? ensure(sql, database)
+                : require(sql, database);
+    }
+
     static String describe(Namespace name) {
         return (name.isProject() ? "project " : "database ") + name;
     }
@@ -140,8 +149,14 @@ record NamespaceRow(String id, Namespace name, String propertiesJson) {
                 id);
     }
 
+    /** A default database that holds nothing does not count, since nobody may have asked for it. */
     boolean isEmpty(SqlRunner sql) throws SQLException {
-        return databases(sql).isEmpty() && tables(sql).isEmpty();
+        for (NamespaceRow database : databases(sql)) {
+            if (!database.name.isDefault() || !database.isEmpty(sql)) {
+                return false;
+            }
+        }
+        return tables(sql).isEmpty() && PlainViewRows.in(sql, this).isEmpty();
     }
 
     TableName tableName(String table) {

@@ -57,6 +57,11 @@ public final class Namespaces {
         return names(database.read(NamespaceRow::projects));
     }
 
+    /** Every project, each followed by its databases. */
+    public List<Namespace> all() {
+        return names(database.read(NamespaceRow::all));
+    }
+
     public List<NamespaceRecord> projectRecords() {
         return database.read(NamespaceRow::projects).stream()
                 .map(Namespaces::toRecord)
@@ -77,7 +82,7 @@ public final class Namespaces {
         });
     }
 
-    /** Whether a project has no databases, or a database no tables. Throws {@code NOT_FOUND}. */
+    /** Whether a project has no databases, or a database no tables or views. Throws {@code NOT_FOUND}. */
     public boolean isEmpty(Namespace name) {
         return database.read(sql -> NamespaceRow.require(sql, name).isEmpty(sql));
     }
@@ -113,6 +118,9 @@ public final class Namespaces {
             delete(sql, child);
         }
         TableRows.dropWhere(sql, clock.millis(), "namespace_id = ?", row.id());
+        for (PlainViewRecord view : PlainViewRows.in(sql, row)) {
+            PlainViewRows.delete(sql, view.name());
+        }
         row.delete(sql);
         return true;
     }

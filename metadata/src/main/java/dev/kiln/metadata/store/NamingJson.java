@@ -8,7 +8,7 @@ import dev.kiln.error.ErrorCode;
 import dev.kiln.metadata.Namespace;
 import java.util.function.Function;
 
-/** What the two kinds of {@link NameRevision} share. Equal values have equal text, so that revisions compare as text. */
+/** What the kinds of {@link NameRevision} share. Equal values have equal text, so that revisions compare as text. */
 final class NamingJson {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final int FORMAT_VERSION = 1;

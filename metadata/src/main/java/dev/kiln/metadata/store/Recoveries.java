@@ -127,7 +127,7 @@ public final class Recoveries {
 
     private static void dropIfEmpty(SqlRunner sql, Namespace name) throws SQLException {
         Optional<NamespaceRow> row = NamespaceRow.find(sql, name);
-        if (row.isPresent() && row.get().isEmpty(sql)) {
+        if (row.isPresent() && row.get().databases(sql).isEmpty() && row.get().isEmpty(sql)) {
             row.get().delete(sql);
         } else if (row.isPresent()) {
             NameRevisions.record(sql, row.get().naming());

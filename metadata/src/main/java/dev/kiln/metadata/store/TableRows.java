@@ -51,7 +51,7 @@ final class TableRows {
     }
 
     /** Throws {@code ALREADY_EXISTS} if a table other than {@code id} has the name. */
-    private static void requireNameFree(SqlRunner sql, NamespaceRow namespace, String table, String id)
+    static void requireNoOtherTable(SqlRunner sql, NamespaceRow namespace, String table, String id)
             throws SQLException {
         Optional<String> holder = sql.find(
                 "SELECT name FROM kiln_tables WHERE namespace_id = ? AND name_key = ? AND id <> ?",
@@ -63,6 +63,12 @@ final class TableRows {
             throw ErrorCode.TABLE_ALREADY_EXISTS.error(
                     "The table " + namespace.tableName(holder.get()) + " already exists. Choose another name.");
         }
+    }
+
+    private static void requireNameFree(SqlRunner sql, NamespaceRow namespace, String table, String id)
+            throws SQLException {
+        requireNoOtherTable(sql, namespace, table, id);
+        PlainViewRows.requireNone(sql, namespace.tableName(table));
     }
 
     static List<TableRecord> dropped(SqlRunner sql, TableName name) throws SQLException {

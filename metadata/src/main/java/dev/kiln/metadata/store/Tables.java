@@ -6,6 +6,7 @@ import dev.kiln.metadata.Names;
 import dev.kiln.metadata.Namespace;
 import dev.kiln.metadata.TableDescriptor;
 import dev.kiln.metadata.TableName;
+import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -76,15 +77,58 @@ public final class Tables {
         return database.read(TableRows::versions);
     }
 
-    /** Moves a table to any free name in any database, keeping its id, location and history. */
-    public void rename(TableName from, TableName to) {
+    /**
+     * Moves a table to any free name in any database, keeping its id, location and history.
+     *
+     * @param followers the materialized views that are to read it from now on, each with the source that it replaces
+     */
+    public void rename(TableName from, TableName to, Map<String, String> followers) {
         to.requireCreatable();
         names.change(sql -> {
-            TableDescriptor table = TableRows.find(sql, from)
-                    .orElseThrow(() -> ErrorCode.TABLE_NOT_FOUND.error("Cannot rename the table " + from
-                            + ": it does not exist. SHOW TABLES lists those that do."))
-                    .descriptor();
-            TableRows.name(sql, table, NamespaceRow.require(sql, to.namespace()), to.table(), clock.millis());
+            TableDescriptor table = require(sql, "rename", from);
+            TableRows.name(sql, table, NamespaceRow.toHold(sql, to), to.table(), clock.millis());
+            for (Map.Entry<String, String> follower : followers.entrySet()) {
+                Successors.appoint(sql, follower.getKey(), Map.of(follower.getValue(), table.id()), clock.millis());
+            }
+        });
+    }
+
+    /** Exchanges the names of two tables. The materialized views of each are to read the other from now on. */
+    public void swap(TableName first, TableName second) {
+        names.change(sql -> {
+            TableDescriptor one = require(sql, "swap", first);
+            TableDescriptor other = require(sql, "swap", second);
+            long now = clock.millis();
+            sql.update("UPDATE kiln_tables SET namespace_id = NULL WHERE id = ?", one.id());
+            TableRows.name(
+                    sql, other, NamespaceRow.toHold(sql, first), one.tableName().table(), now);
+            TableRows.name(
+                    sql,
+                    one,
+                    NamespaceRow.toHold(sql, second),
+                    other.tableName().table(),
+                    now);
+            Map<String, String> exchange = Map.of(one.id(), other.id(), other.id(), one.id());
+            for (String view : Successors.viewsOver(sql, one.id(), other.id())) {
+                Successors.appoint(sql, view, exchange, now);
+            }
+        });
+    }
+
+    /** The ids of the sources of views whose last name, before the one that they have, was this. */
+    public List<String> lastNamed(TableName name) {
+        return database.read(sql -> {
+            List<String> ids = new ArrayList<>();
+            for (String id : sql.list("SELECT DISTINCT source_id FROM kiln_dependencies", row -> row.getString(1))) {
+                List<NameRevision> revisions = NameRevisions.of(sql, id);
+                if (revisions.size() > 1
+                        && TableNaming.in(revisions.get(revisions.size() - 2))
+                                .name()
+                                .equals(name)) {
+                    ids.add(id);
+                }
+            }
+            return ids;
         });
     }
 
@@ -166,5 +210,12 @@ public final class Tables {
                 "SELECT descriptor FROM kiln_tables WHERE dropped_at IS NULL AND LOWER(REPLACE(descriptor, '`', '')) LIKE ?",
                 row -> TableDescriptor.fromJson(row.getString(1)),
                 pattern));
+    }
+
+    private static TableDescriptor require(SqlRunner sql, String action, TableName name) throws SQLException {
+        return TableRows.find(sql, name)
+                .orElseThrow(() -> ErrorCode.TABLE_NOT_FOUND.error("Cannot " + action + " the table " + name
+                        + ": it does not exist. SHOW TABLES lists those that do."))
+                .descriptor();
     }
 }

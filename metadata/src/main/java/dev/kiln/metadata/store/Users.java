@@ -104,6 +104,7 @@ public final class Users {
     public void remove(String name) {
         change(name, (sql, key) -> {
             sql.update("DELETE FROM kiln_grants WHERE user_key = ?", key);
+            sql.update("DELETE FROM kiln_tokens WHERE user_key = ?", key);
             sql.update("DELETE FROM kiln_users WHERE name_key = ?", key);
         });
     }
@@ -125,13 +126,13 @@ public final class Users {
         sql.update("DELETE FROM kiln_grants WHERE user_key = ? AND project_id = ?", userKey, projectId);
     }
 
-    private static UserRecord require(SqlRunner sql, String name) throws SQLException {
+    static UserRecord require(SqlRunner sql, String name) throws SQLException {
         return find(sql, name)
                 .orElseThrow(() -> ErrorCode.USER_NOT_FOUND.error(
                         "There is no user " + name + ". 'kiln user list' shows those there are."));
     }
 
-    private static Optional<UserRecord> find(SqlRunner sql, String name) throws SQLException {
+    static Optional<UserRecord> find(SqlRunner sql, String name) throws SQLException {
         return sql.find(SELECT + " WHERE name_key = ?", row -> read(sql, row), Names.key(name));
     }
 

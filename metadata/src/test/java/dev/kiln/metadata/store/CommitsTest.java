@@ -10,6 +10,7 @@ import dev.kiln.metadata.TableDescriptor;
 import dev.kiln.metadata.TableName;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -75,7 +76,7 @@ class CommitsTest extends MetastoreFixture {
     @Test
     void aRenameSurvivesAClaimMadeFromAnOlderDescriptor() {
         TableDescriptor stale = descriptor(id);
-        store.tables().rename(ORDERS, OTHER);
+        store.tables().rename(ORDERS, OTHER, Map.of());
 
         assertThat(store.commits().claim(claim(id, 1), writer, Precondition.NONE, stored -> stale))
                 .isTrue();

@@ -198,7 +198,7 @@ class JobsTest extends MetastoreFixture {
         JobRecord job = store.jobs().submit(spec(JobKind.LOAD));
         createDatabase("shop", "sales");
         TableName moved = new TableName("shop", "sales", "sold");
-        store.tables().rename(ORDERS, moved);
+        store.tables().rename(ORDERS, moved, Map.of());
 
         assertThat(store.jobs().require(job.id()).spec().table()).isEqualTo(moved);
         assertThat(store.jobs().count(JobFilter.ALL.inProjects(List.of("default"))))

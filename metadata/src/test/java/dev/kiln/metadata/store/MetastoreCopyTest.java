@@ -27,7 +27,8 @@ class MetastoreCopyTest extends MetastoreFixture {
         assertThat(tables)
                 .containsAll(MetastoreCopy.TABLES)
                 .filteredOn(table -> !MetastoreCopy.TABLES.contains(table))
-                .allMatch(table -> table.matches("kiln_(metastore|writers|reservations|leases|servers|shadow.*)"));
+                .allMatch(table ->
+                        table.matches("kiln_(metastore|writers|reservations|leases|servers|queries|shadow.*)"));
     }
 
     @Test

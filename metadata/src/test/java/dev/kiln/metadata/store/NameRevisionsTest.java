@@ -23,7 +23,7 @@ class NameRevisionsTest extends MetastoreFixture {
         TableName moved = new TableName("Shop", "Sales", "Orders");
         createDatabase("Shop", "Sales");
         String id = createTable(ORDERS);
-        store.tables().rename(ORDERS, moved);
+        store.tables().rename(ORDERS, moved, Map.of());
         store.namespaces().dropCascade(Namespace.ofProject("shop"));
         store.tables().undrop(descriptor(id));
 

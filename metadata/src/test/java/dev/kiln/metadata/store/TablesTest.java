@@ -9,6 +9,7 @@ import dev.kiln.metadata.TableDescriptor;
 import dev.kiln.metadata.TableName;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class TablesTest extends MetastoreFixture {
@@ -44,8 +45,9 @@ class TablesTest extends MetastoreFixture {
         createDatabase("Shop", "Sales");
         String id = createTable(ORDERS);
 
-        store.tables().rename(ORDERS, new TableName("shop", "sales", "moved"));
-        after(5).tables().rename(new TableName("shop", "sales", "moved"), new TableName("shop", "sales", "MOVED"));
+        store.tables().rename(ORDERS, new TableName("shop", "sales", "moved"), Map.of());
+        after(5).tables()
+                .rename(new TableName("shop", "sales", "moved"), new TableName("shop", "sales", "MOVED"), Map.of());
 
         assertThat(store.tables().find(ORDERS)).isEmpty();
         assertThat(store.tables().list(new Namespace("shop", "sales")))
@@ -61,10 +63,12 @@ class TablesTest extends MetastoreFixture {
         TableDescriptor before = descriptor(createTable(ORDERS));
         createTable(named("taken"));
 
-        assertRefused(ErrorKind.ALREADY_EXISTS, () -> store.tables().rename(ORDERS, named("TAKEN")));
-        assertRefused(ErrorKind.INVALID, () -> store.tables().rename(ORDERS, named("a$b")));
-        assertRefused(ErrorKind.NOT_FOUND, () -> store.tables().rename(ORDERS, new TableName("default", "none", "t")));
-        assertRefused(ErrorKind.NOT_FOUND, () -> store.tables().rename(named("none"), named("free")));
+        assertRefused(ErrorKind.ALREADY_EXISTS, () -> store.tables().rename(ORDERS, named("TAKEN"), Map.of()));
+        assertRefused(ErrorKind.INVALID, () -> store.tables().rename(ORDERS, named("a$b"), Map.of()));
+        assertRefused(
+                ErrorKind.NOT_FOUND,
+                () -> store.tables().rename(ORDERS, new TableName("default", "none", "t"), Map.of()));
+        assertRefused(ErrorKind.NOT_FOUND, () -> store.tables().rename(named("none"), named("free"), Map.of()));
 
         assertThat(store.tables().find(ORDERS).orElseThrow().descriptor()).isEqualTo(before);
         assertThat(store.tables().list(Namespace.DEFAULT)).containsExactly(ORDERS, named("taken"));

@@ -81,7 +81,10 @@ class VacuumHorizonsTest extends MetastoreFixture {
                 "schedules",
                 "servers",
                 "users",
-                "grants")) {
+                "grants",
+                "plain_views",
+                "tokens",
+                "queries")) {
             execute("DROP TABLE kiln_" + later);
         }
         execute("UPDATE kiln_metastore SET schema_version = 1");
@@ -89,7 +92,7 @@ class VacuumHorizonsTest extends MetastoreFixture {
 
         Metastore migrated = after(1);
 
-        assertThat(query("SELECT schema_version FROM kiln_metastore")).containsExactly("7");
+        assertThat(query("SELECT schema_version FROM kiln_metastore")).containsExactly("10");
         assertThat(migrated.tables().find(ORDERS)).isPresent();
         assertThat(migrated.horizons().advance(table, 2, SILENCE).oldestVersion())
                 .isZero();
