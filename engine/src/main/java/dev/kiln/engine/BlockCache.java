@@ -19,11 +19,12 @@ final class BlockCache {
     }
 
     /** The settings of a query that reads through it, and may fill as much of it as it has of the cores. */
-    String settingsFor(Query query, int threads) {
+    String settingsFor(Query query, Resources resources) {
         EngineSettings settings = engine.settings();
-        return settings.spillSettings(query, threads, query.holdsRows() ? settings.shareOf(room(), threads) : 0)
+        return settings.spillSettings(
+                        query, resources, query.holdsRows() ? settings.shareOf(room(), resources.cores()) : 0)
                 + ", use_uncompressed_cache = 1, merge_tree_max_rows_to_use_cache = "
-                + settings.shareOf(capacity, threads) / BYTES_PER_ROW;
+                + settings.shareOf(capacity, resources.cores()) / BYTES_PER_ROW;
     }
 
     private long room() {

@@ -32,6 +32,7 @@ final class Connection {
     private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
     private static final long STACK_BYTES = 16L << 20;
     private static final long POLL_MILLIS = 25;
+    private static final int POLLS_TO_FIRST_SAMPLE = 4;
     private static final int POLLS_PER_SAMPLE = 12;
     private static final int MAX_POLLS_FOR_MEMORY = 200;
     private static final AtomicInteger NUMBERS = new AtomicInteger();
@@ -39,6 +40,7 @@ final class Connection {
     private final String tag = "kiln-engine-" + NUMBERS.incrementAndGet();
     private final LibChdb library;
     private final @Nullable Connection controller;
+    private final boolean favoursShort;
     private final ExecutorService thread;
     private final Pointer holder;
     private final Pointer handle;
@@ -46,13 +48,21 @@ final class Connection {
     /** Frees the stream that is open on this connection. Touched only on the connection's thread. */
     private @Nullable Runnable streamCleanUp;
 
+    private volatile boolean inBackground;
     private volatile boolean closed;
     private volatile boolean closing;
     private volatile boolean unfinished;
     private volatile boolean ranOutOfMemory;
 
     /** {@code controller} is the connection that watches and stops this one's statements. */
-    Connection(LibChdb library, List<String> arguments, List<String> settings, @Nullable Connection controller) {
+    Connection(
+            LibChdb library,
+            List<String> arguments,
+            List<String> settings,
+            @Nullable Connection controller,
+            boolean favoursShort) {
+        this.favoursShort = favoursShort;
+        this.inBackground = favoursShort && Background.hasCurrentThread();
         this.library = library;
         this.controller = controller;
         thread = Executors.newSingleThreadExecutor(work -> {
@@ -88,6 +98,10 @@ final class Connection {
         return handle;
     }
 
+    boolean isInBackground() {
+        return inBackground;
+    }
+
     <T> T call(Supplier<T> work, Cancellation cancellation) {
         return call(work, cancellation, null);
     }
@@ -114,8 +128,9 @@ final class Connection {
             if (ended) {
                 return outcome(result);
             }
-            if (watcher != null && polls % POLLS_PER_SAMPLE == 0) {
+            if (watcher != null && (polls == POLLS_TO_FIRST_SAMPLE || polls % POLLS_PER_SAMPLE == 0)) {
                 sample(watcher);
+                giveWay();
             }
         }
     }
@@ -264,10 +279,23 @@ final class Connection {
     }
 
     private void sample(Consumer<ReadProgress> watcher) {
-        control("SELECT read_rows, read_bytes FROM system.processes WHERE " + ownStatement())
+        control("SELECT read_rows, read_bytes, peak_memory_usage FROM system.processes WHERE " + ownStatement())
                 .lines()
                 .map(line -> line.split("\t", -1))
-                .forEach(read -> watcher.accept(new ReadProgress(Long.parseLong(read[0]), Long.parseLong(read[1]))));
+                .forEach(read -> watcher.accept(
+                        new ReadProgress(Long.parseLong(read[0]), Long.parseLong(read[1]), Long.parseLong(read[2]))));
+    }
+
+    /** The engine lists this connection's thread among those of its statement. */
+    private void giveWay() {
+        if (favoursShort && !inBackground) {
+            for (String id : control("SELECT arrayJoin(thread_ids) FROM system.processes WHERE " + ownStatement())
+                    .lines()
+                    .toList()) {
+                inBackground = true;
+                Background.send(Integer.parseInt(id));
+            }
+        }
     }
 
     private String ownStatement() {

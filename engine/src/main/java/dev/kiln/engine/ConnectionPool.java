@@ -16,6 +16,7 @@ final class ConnectionPool {
     private static final int MAX_IDLE = 32;
 
     private final Supplier<Connection> opener;
+    private final boolean favoursShort;
 
     /** Stops other connections' statements. It stays open because closing the last connection stops the engine. */
     private final Connection control;
@@ -24,17 +25,24 @@ final class ConnectionPool {
     private final Deque<Connection> idle = new ArrayDeque<>();
     private boolean closed;
 
-    ConnectionPool(LibChdb library, List<String> arguments, List<String> settings) {
-        Connection controller = new Connection(library, arguments, settings, null);
+    ConnectionPool(LibChdb library, List<String> arguments, List<String> settings, boolean favoursShort) {
+        this.favoursShort = favoursShort;
+        Connection controller = new Connection(library, arguments, settings, null, false);
         control = controller;
-        opener = () -> new Connection(library, arguments, settings, controller);
+        opener = () -> new Connection(library, arguments, settings, controller, favoursShort);
     }
 
+    /** The connection has the priority of the calling thread. */
     synchronized Connection borrow() {
         if (closed) {
             throw EngineErrors.stopped();
         }
-        Connection connection = idle.isEmpty() ? opener.get() : idle.pop();
+        boolean inBackground = favoursShort && Background.hasCurrentThread();
+        Connection connection = idle.stream()
+                .filter(waiting -> waiting.isInBackground() == inBackground)
+                .findFirst()
+                .orElseGet(opener);
+        idle.remove(connection);
         open.add(connection);
         return connection;
     }
@@ -55,7 +63,10 @@ final class ConnectionPool {
     }
 
     private synchronized boolean keep(Connection connection) {
-        return !closed && idle.size() < MAX_IDLE && idle.offerFirst(connection);
+        long alike = idle.stream()
+                .filter(waiting -> waiting.isInBackground() == connection.isInBackground())
+                .count();
+        return !closed && alike < MAX_IDLE && idle.offerFirst(connection);
     }
 
     /** Refuses new work, stops what is running, and with the last connection stops the engine. */

@@ -41,7 +41,7 @@ public final class Engine {
             // On a terminal, the engine would log the normal end of every streamed insert as fatal.
             List<String> arguments =
                     List.of("kiln", "--log-level=none", "--path=" + dataDirectory(), "--config-file=" + configuration);
-            pool = new ConnectionPool(library, arguments, settings.sessionSettings());
+            pool = new ConnectionPool(library, arguments, settings.sessionSettings(), settings.favoursShort());
         } catch (IOException | RuntimeException e) {
             scratch.delete();
             throw e;
@@ -112,18 +112,29 @@ public final class Engine {
     }
 
     public ResultStream stream(Query query, int threads, Cancellation cancellation) {
-        return run(query, threads, uncached(query, threads), false, cancellation);
+        return read(query, Resources.of(threads), false, false, cancellation);
     }
 
     /** As {@link #stream}, for a query whose result is likely to be small. */
     public ResultStream fetch(Query query, int threads, Cancellation cancellation) {
-        return run(query, threads, uncached(query, threads), true, cancellation);
+        return read(query, Resources.of(threads), true, false, cancellation);
     }
 
-    /** As {@link #stream} or {@link #fetch}, through the cache of blocks, for parts that later queries may read again. */
-    public ResultStream read(Query query, int threads, boolean fewRows, Cancellation cancellation) {
-        String limits = settings.cacheBytes() > 0 ? cache.settingsFor(query, threads) : uncached(query, threads);
-        return run(query, threads, limits, fewRows, cancellation);
+    /** @param cached whether it goes through the cache of blocks, for parts that later queries may read again */
+    public ResultStream read(
+            Query query, Resources resources, boolean fewRows, boolean cached, Cancellation cancellation) {
+        return new ResultStream(
+                pool,
+                query,
+                sqlOf(query, resources, cached),
+                fewRows,
+                query.maySpill() ? new WriteWatch(this) : null,
+                cancellation);
+    }
+
+    /** Runs a query for the engine's own account of the rows and the time of each of its steps. */
+    public String profile(Query query, Resources resources, boolean cached, Cancellation cancellation) {
+        return execute("EXPLAIN ANALYZE " + sqlOf(query, resources, cached), cancellation);
     }
 
     public InsertStream insertInto(Relation.EngineTable table, Cancellation cancellation) {
@@ -143,14 +154,11 @@ public final class Engine {
         return Files.createTempDirectory(scratch.path(), "files");
     }
 
-    private String uncached(Query query, int threads) {
-        return settings.spillSettings(query, threads, 0);
-    }
-
-    private ResultStream run(Query query, int threads, String limits, boolean fewRows, Cancellation cancellation) {
-        String sql = Sql.withSettings(query, threads) + limits;
-        return new ResultStream(
-                pool, query, sql, fewRows, query.maySpill() ? new WriteWatch(this) : null, cancellation);
+    private String sqlOf(Query query, Resources resources, boolean cached) {
+        return Sql.withSettings(query, resources.threads())
+                + (cached && settings.cacheBytes() > 0
+                        ? cache.settingsFor(query, resources)
+                        : settings.spillSettings(query, resources, 0));
     }
 
     private Path dataDirectory() {

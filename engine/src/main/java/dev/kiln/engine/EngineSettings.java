@@ -11,8 +11,9 @@ import java.util.stream.Stream;
  * @param memoryBytes the cap on everything that the engine allocates, which is outside the Java heap
  * @param scratchRoot where the engine makes its own directory
  * @param concurrency how many statements are expected to run at once
+ * @param favoursShort whether a statement that has run for a while goes on in the {@link Background}
  */
-public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, int concurrency) {
+public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, int concurrency, boolean favoursShort) {
     private static final long MIB = 1 << 20;
 
     /** What statements may allocate before a busy machine has got round to purging freed pages. */
@@ -20,6 +21,8 @@ public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, i
 
     /** Below this cap, queries and writes need all of it. */
     private static final long LEAST_FOR_CACHE = 2048 * MIB;
+
+    private static final long LEAST_FOR_QUERY = 128 * MIB;
 
     /** What is set aside for the {@link BlockCache}. */
     long cacheBytes() {
@@ -41,13 +44,16 @@ public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, i
                  <parquet_metadata_cache_size>%3$s</parquet_metadata_cache_size>
                  <uncompressed_cache_size>%4$s</uncompressed_cache_size>
                  <max_table_size_to_drop>0</max_table_size_to_drop>
+                 %6$s
                </clickhouse>
                """.formatted(
                         memoryBytes,
                         memoryBytes / 16,
                         memoryBytes / 64,
                         cacheBytes(),
-                        Math.min(0.7, 1 - (double) ROOM_WHILE_PURGING / memoryBytes));
+                        Math.min(0.7, 1 - (double) ROOM_WHILE_PURGING / memoryBytes),
+                        // A thread that is kept would bring its priority to the next statement.
+                        favoursShort ? "<max_thread_pool_free_size>0</max_thread_pool_free_size>" : "");
     }
 
     /**
@@ -55,14 +61,14 @@ public record EngineSettings(Path library, long memoryBytes, Path scratchRoot, i
      *
      * @param cached how much it may add to the cache, which the engine counts as the query's own
      */
-    String spillSettings(Query query, int threads, long cached) {
-        long share = shareOf(workingBytes(), threads);
+    String spillSettings(Query query, Resources resources, long cached) {
+        long most = Math.max(LEAST_FOR_QUERY, (long) (workingBytes() * resources.mostMemory()));
+        long share = Math.min(most, shareOf(workingBytes(), resources.cores()));
+        // What is left over is for its neighbours.
+        long limit = Math.min(most, Math.max(share, workingBytes() / 3) / 4 * 3);
         return ", " + groupingWithin(share, cached) + ", max_bytes_before_external_sort = " + share / 4
                 + ", max_bytes_before_external_join = " + share / (2 + Math.max(2, query.joins()))
-                // What is left over is for its neighbours.
-                + (query.holdsRows()
-                        ? ", max_memory_usage = " + (Math.max(share, workingBytes() / 3) / 4 * 3 + cached)
-                        : "");
+                + (query.holdsRows() ? ", max_memory_usage = " + (limit + cached) : "");
     }
 
     long shareOf(long bytes, int threads) {

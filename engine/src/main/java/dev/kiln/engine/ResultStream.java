@@ -4,6 +4,7 @@ import com.sun.jna.Pointer;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.engine.wire.Block;
 import dev.kiln.engine.wire.BlockReader;
+import dev.kiln.error.ErrorCode;
 import dev.kiln.error.KilnException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -152,7 +153,7 @@ public final class ResultStream implements AutoCloseable {
         return connection.consume(fetched, result -> {
             counted = counted.plus(new ReadProgress(
                     library.chdb_result_storage_rows_read(result), library.chdb_result_storage_bytes_read(result)));
-            int length = Math.toIntExact(library.chdb_result_length(result));
+            int length = fittingHeap(library.chdb_result_length(result));
             if (length > buffer.length) {
                 buffer = new byte[Math.max(length, length + length / 8)];
             }
@@ -161,6 +162,14 @@ public final class ResultStream implements AutoCloseable {
             }
             return length;
         });
+    }
+
+    private static int fittingHeap(long bytes) {
+        if (bytes > Math.min(Runtime.getRuntime().maxMemory() / 4, Integer.MAX_VALUE / 2)) {
+            throw ErrorCode.LIMIT_EXCEEDED.error("One batch of the result takes " + (bytes >> 20)
+                    + " MiB, which is too much for Java's heap. Select shorter values, or give Java more memory.");
+        }
+        return (int) bytes;
     }
 
     private Pointer start(Connection connection) {

@@ -142,12 +142,12 @@ class EngineTest {
     @ValueSource(longs = {256, 512})
     void anAggregateThatSpillsPeaksAtHalfOfItsShare(long mebibytes) {
         EngineSettings actual = engine.settings();
-        EngineSettings oneCore = new EngineSettings(actual.library(), mebibytes << 20, actual.scratchRoot(), 1);
+        EngineSettings oneCore = new EngineSettings(actual.library(), mebibytes << 20, actual.scratchRoot(), 1, false);
         String distinct = "SELECT count() FROM (SELECT repeat('x', 600) || toString(number) AS text"
                 + " FROM numbers(600000) GROUP BY text) SETTINGS max_threads = 1, max_block_size = 8192";
         assertThat(engine.execute(
-                        distinct + oneCore.spillSettings(TestEngine.counting(), 1, 0) + ", max_memory_usage = "
-                                + oneCore.memoryBytes() / 2,
+                        distinct + oneCore.spillSettings(TestEngine.counting(), Resources.of(1), 0)
+                                + ", max_memory_usage = " + oneCore.memoryBytes() / 2,
                         Cancellation.NEVER))
                 .isEqualTo("600000\n");
     }

@@ -35,7 +35,7 @@ public final class TestEngine {
     }
 
     public static EngineSettings settings(Path scratchRoot) {
-        return new EngineSettings(Path.of(System.getenv("KILN_LIBCHDB")), 768L << 20, scratchRoot, 2);
+        return new EngineSettings(Path.of(System.getenv("KILN_LIBCHDB")), 768L << 20, scratchRoot, 2, false);
     }
 
     public static Engine get() {

@@ -3,7 +3,7 @@ package dev.kiln.bridge;
 import dev.kiln.error.ErrorCode;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
-/** Scans and writes take no options. Ignoring one such as {@code replaceWhere} would replace the wrong rows. */
+/** Scans and writes take no options but those that the extension has taken. Ignoring one could replace the wrong rows. */
 public final class Options {
     private Options() {}
 

@@ -2,22 +2,36 @@ package dev.kiln.compat;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.analysis.RelationTimeTravel;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedIdentifier;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedNamespace;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedTable;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedTableOrView;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedView;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.KnownNotNull;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.objects.AssertNotNull;
+import org.apache.spark.sql.catalyst.plans.logical.AddColumns;
+import org.apache.spark.sql.catalyst.plans.logical.AppendData;
 import org.apache.spark.sql.catalyst.plans.logical.CacheTable;
 import org.apache.spark.sql.catalyst.plans.logical.CreateTableAsSelect;
+import org.apache.spark.sql.catalyst.plans.logical.CreateView;
+import org.apache.spark.sql.catalyst.plans.logical.InsertIntoStatement;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.OverwriteByExpression;
+import org.apache.spark.sql.catalyst.plans.logical.OverwritePartitionsDynamic;
+import org.apache.spark.sql.catalyst.plans.logical.RenameTable;
 import org.apache.spark.sql.catalyst.plans.logical.ReplaceTableAsSelect;
 import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
 import org.apache.spark.sql.catalyst.plans.logical.SetTableProperties;
 import org.apache.spark.sql.catalyst.plans.logical.TableSpec;
 import org.apache.spark.sql.catalyst.plans.logical.UncacheTable;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
+import scala.Option;
 
 /** Copies of statements and names with a field changed, for those whose fields are the same on every line. */
 public final class Statements {
@@ -90,5 +104,99 @@ public final class Statements {
                 })
                 .toList();
         return (LogicalPlan) write.withNewQuery(Trees.project(values, write.query()));
+    }
+
+    /** Empty unless the node is a parsed command's name for a table, a view or a namespace. */
+    public static Optional<List<String>> nameIn(LogicalPlan node) {
+        return node instanceof UnresolvedTable
+                        || node instanceof UnresolvedView
+                        || node instanceof UnresolvedTableOrView
+                        || node instanceof UnresolvedIdentifier
+                        || node instanceof UnresolvedNamespace
+                ? Optional.of(ScalaInterop.list((scala.collection.Seq<?>) node.productElement(0)).stream()
+                        .map(String.class::cast)
+                        .toList())
+                : Optional.empty();
+    }
+
+    /** Takes a node for which {@link #nameIn} gives a name. */
+    public static LogicalPlan withNameIn(LogicalPlan node, List<String> name) {
+        return withField(node, 0, ScalaInterop.seq(name));
+    }
+
+    public static LogicalPlan withTable(InsertIntoStatement insert, LogicalPlan table) {
+        return withField(insert, 0, table);
+    }
+
+    public static LogicalPlan withNewName(RenameTable rename, List<String> name) {
+        return withField(rename, 1, ScalaInterop.seq(name));
+    }
+
+    /** The pattern of a {@code SHOW TABLE EXTENDED} that names no partition, whose class differs between lines. */
+    public static Optional<String> patternOfExtended(LogicalPlan parsed) {
+        boolean isOfTables = parsed.nodeName().equals("ShowTablesExtended")
+                || (parsed.nodeName().equals("ShowTableExtended")
+                        && parsed.productElement(2).equals(Option.empty()));
+        return isOfTables ? Optional.of((String) parsed.productElement(1)) : Optional.empty();
+    }
+
+    /** Whether a view is to have a collation, or columns that change with its tables', which Spark 3.5 cannot ask for. */
+    public static boolean hasNewClauses(CreateView create) {
+        return SparkLine.isAtLeast4()
+                && (!create.productElement(3).equals(Option.empty())
+                        || create.productElement(9).toString().contains("EVOLUTION"));
+    }
+
+    /** Whether a statement gives a column a default, which Spark 3.5 holds as text and evaluates before it asks the catalog. */
+    public static boolean hasDefaults(LogicalPlan alter) {
+        int position = 6;
+        if (alter instanceof AddColumns add) {
+            return add.columnsToAdd()
+                    .exists(column -> !column.productElement(position).equals(Option.empty()));
+        }
+        return alter.nodeName().equals("AlterColumn")
+                && !alter.productElement(position).equals(Option.empty());
+    }
+
+    /** Of a write, or of a statement that makes a table from a query. */
+    public static Map<String, String> writeOptionsOf(LogicalPlan write) {
+        scala.collection.Map<String, String> options = ScalaInterop.map(Map.of());
+        if (write instanceof AppendData append) {
+            options = append.writeOptions();
+        } else if (write instanceof OverwriteByExpression overwrite) {
+            options = overwrite.writeOptions();
+        } else if (write instanceof OverwritePartitionsDynamic overwrite) {
+            options = overwrite.writeOptions();
+        } else if (write instanceof CreateTableAsSelect create) {
+            options = create.writeOptions();
+        } else if (write instanceof ReplaceTableAsSelect replace) {
+            options = replace.writeOptions();
+        }
+        return ScalaInterop.asJava(options);
+    }
+
+    /** Takes a statement that makes a table from a query. */
+    public static LogicalPlan withoutWriteOptions(LogicalPlan create) {
+        return withField(create, 4, ScalaInterop.map(Map.of()));
+    }
+
+    /** Fails if the table exists, and has no write options. */
+    public static LogicalPlan onlyCreating(ReplaceTableAsSelect replace) {
+        return new CreateTableAsSelect(
+                replace.name(),
+                replace.partitioning(),
+                replace.query(),
+                replace.tableSpec(),
+                ScalaInterop.map(Map.of()),
+                false,
+                false);
+    }
+
+    private static LogicalPlan withField(LogicalPlan node, int index, Object value) {
+        Object[] fields = IntStream.range(0, node.productArity())
+                .mapToObj(node::productElement)
+                .toArray();
+        fields[index] = value;
+        return node.makeCopy(fields);
     }
 }

@@ -35,12 +35,13 @@ public final class CommandNodes {
     }
 
     /** Casts and checks rows by position, as inserting them into a table with these columns would. */
-    public static LogicalPlan castForInsert(String table, StructType columns, LogicalPlan rows, SQLConf conf) {
+    public static LogicalPlan castForInsert(
+            String table, StructType columns, boolean byName, LogicalPlan rows, SQLConf conf) {
         return TableOutputResolver.resolveOutputColumns(
                 table,
                 ScalaInterop.<Attribute>seq(ScalaInterop.list(DataTypeUtils.toAttributes(columns))),
                 rows,
-                false,
+                byName,
                 conf,
                 false);
     }

@@ -83,12 +83,12 @@ final class Minor {
         return AppendData.byPosition(table, rows, ScalaInterop.map(Map.of()), false);
     }
 
-    static LogicalPlan castForInsert(String table, StructType columns, LogicalPlan rows, SQLConf conf) {
+    static LogicalPlan castForInsert(String table, StructType columns, boolean byName, LogicalPlan rows, SQLConf conf) {
         return TableOutputResolver.resolveOutputColumns(
                 table,
                 ScalaInterop.<Attribute>seq(ScalaInterop.list(DataTypeUtils.toAttributes(columns))),
                 rows,
-                false,
+                byName,
                 conf,
                 TableOutputResolver.resolveOutputColumns$default$6());
     }

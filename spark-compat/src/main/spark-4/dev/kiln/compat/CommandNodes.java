@@ -37,8 +37,9 @@ public final class CommandNodes {
     }
 
     /** Casts and checks rows by position, as inserting them into a table with these columns would. */
-    public static LogicalPlan castForInsert(String table, StructType columns, LogicalPlan rows, SQLConf conf) {
-        return Minor.castForInsert(table, columns, rows, conf);
+    public static LogicalPlan castForInsert(
+            String table, StructType columns, boolean byName, LogicalPlan rows, SQLConf conf) {
+        return Minor.castForInsert(table, columns, byName, rows, conf);
     }
 
     public static InsertIntoStatement withRows(InsertIntoStatement insert, List<String> columns, LogicalPlan rows) {

@@ -3,6 +3,7 @@ package dev.kiln.bridge.dml;
 import dev.kiln.bridge.ClickHouseTableV2;
 import dev.kiln.compat.PlanNodes;
 import dev.kiln.compat.ScalaInterop;
+import dev.kiln.compat.StatementText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -31,7 +32,8 @@ public final class TakeRowChanges extends Rule<LogicalPlan> {
         table.requireChangeableBy(command.get());
         List<LogicalPlan> children = new ArrayList<>(ScalaInterop.list(plan.children()));
         children.set(0, target);
-        return new ChangeRowsCommand(new ChangeRows(plan.withNewChildren(ScalaInterop.seq(children))));
+        return StatementText.carry(
+                plan, new ChangeRowsCommand(new ChangeRows(plan.withNewChildren(ScalaInterop.seq(children)))));
     }
 
     private static Optional<RowLevelOperation.Command> commandOf(LogicalPlan plan) {

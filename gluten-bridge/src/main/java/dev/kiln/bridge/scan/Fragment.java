@@ -54,6 +54,14 @@ public record Fragment(
                 : new FragmentReader(this, input, cancellation);
     }
 
+    /** The engine's account of the steps of one task, for which it runs the task. */
+    public String profile(TaskInput input) {
+        Fragment named = input.hasPackedParts() ? running(query.mapQueries(this::namingAColumn)) : this;
+        try (FragmentReader reader = new FragmentReader(named, input, TaskEngine.cancellation())) {
+            return reader.profile();
+        }
+    }
+
     @Override
     public PartitionReader<InternalRow> createReader(InputPartition task) {
         return new RowReader(createColumnarReader(task), columns);

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.kiln.bridge.vector.BlockVectors;
 import dev.kiln.engine.Cancellation;
-import dev.kiln.engine.Engine;
 import dev.kiln.engine.ResultStream;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.engine.wire.Block;
 import dev.kiln.error.KilnException;
+import dev.kiln.table.runtime.Allowance;
 import dev.kiln.table.runtime.Cores;
 import dev.kiln.table.runtime.TaskEngine;
 import java.util.Optional;
@@ -32,20 +32,21 @@ final class FragmentReader implements PartitionReader<ColumnarBatch> {
     private ResultStream results;
     private boolean restarted;
     private @Nullable ColumnarBatch batch;
+    private long nanos;
+    private long rows;
     private boolean closed;
 
     FragmentReader(Fragment fragment, TaskInput task, Cancellation cancellation) {
         this.fragment = fragment;
         this.cancellation = cancellation;
-        cores = TaskEngine.cores().take(fragment.multiThreaded() ? task.rows() : 0, cancellation);
+        cores = TaskEngine.cores().take(fragment.multiThreaded() ? task.rows() : 0, Allowance.current(), cancellation);
         MountedInputs inputs = null;
         try {
             int threads = cores.threads();
             inputs = new MountedInputs(fragment, task, threads, cancellation);
             query = fragment.query().bind(inputs::rows);
-            results = fragment.inputs().values().stream().anyMatch(InputTable::isImmutable)
-                    ? TaskEngine.engine().read(query, threads, fragment.fewRows(), cancellation)
-                    : uncached(fragment, query, threads, cancellation);
+            results = TaskEngine.engine()
+                    .read(query, cores.resources(), fragment.fewRows(), isCached(fragment), cancellation);
         } catch (RuntimeException e) {
             cores.close();
             if (inputs != null) {
@@ -58,6 +59,7 @@ final class FragmentReader implements PartitionReader<ColumnarBatch> {
 
     @Override
     public boolean next() {
+        long started = System.nanoTime();
         try {
             batch = nextBlock()
                     .map(block -> BlockVectors.batch(block, fragment.columns()))
@@ -65,6 +67,8 @@ final class FragmentReader implements PartitionReader<ColumnarBatch> {
         } catch (KilnException e) {
             throw mounted.explain(e);
         }
+        nanos += System.nanoTime() - started;
+        rows += batch == null ? 0 : batch.numRows();
         cores.keepOnlyOne();
         if (batch == null) {
             close();
@@ -85,16 +89,23 @@ final class FragmentReader implements PartitionReader<ColumnarBatch> {
             }
             LOG.info("Running a query again on one thread: {}", e.getMessage());
             restarted = true;
-            results = uncached(fragment, query, 1, cancellation);
+            results = TaskEngine.engine()
+                    .read(query, cores.resources().onOneCore(), fragment.fewRows(), false, cancellation);
             return results.next();
         }
     }
 
-    private static ResultStream uncached(Fragment fragment, Query query, int threads, Cancellation cancellation) {
-        Engine engine = TaskEngine.engine();
-        return fragment.fewRows()
-                ? engine.fetch(query, threads, cancellation)
-                : engine.stream(query, threads, cancellation);
+    /** Runs the query for the engine's account of its steps, in place of its rows. */
+    String profile() {
+        try {
+            return TaskEngine.engine().profile(query, cores.resources(), isCached(fragment), cancellation);
+        } catch (KilnException e) {
+            throw mounted.explain(e);
+        }
+    }
+
+    private static boolean isCached(Fragment fragment) {
+        return fragment.inputs().values().stream().anyMatch(InputTable::isImmutable);
     }
 
     @Override
@@ -104,7 +115,7 @@ final class FragmentReader implements PartitionReader<ColumnarBatch> {
 
     @Override
     public CustomTaskMetric[] currentMetricsValues() {
-        return ScanMetrics.values(results.progress().rows(), results.progress().bytes());
+        return ScanMetrics.values(results.progress(), rows, nanos);
     }
 
     @Override
@@ -121,6 +132,7 @@ final class FragmentReader implements PartitionReader<ColumnarBatch> {
         TaskContext task = TaskContext.get();
         if (task != null) {
             task.taskMetrics().inputMetrics().incBytesRead(results.progress().bytes());
+            task.taskMetrics().incPeakExecutionMemory(results.progress().peakMemory());
         }
     }
 }

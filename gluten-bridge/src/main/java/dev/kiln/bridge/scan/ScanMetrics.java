@@ -1,5 +1,6 @@
 package dev.kiln.bridge.scan;
 
+import dev.kiln.engine.ReadProgress;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.metric.CustomSumMetric;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
@@ -8,6 +9,9 @@ import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 public final class ScanMetrics {
     public static final String ROWS_READ = "rowsRead";
     public static final String BYTES_READ = "bytesRead";
+    public static final String PEAK_MEMORY = "enginePeakMemory";
+    public static final String ROWS_GIVEN = "engineRows";
+    public static final String TIME = "engineTime";
 
     private ScanMetrics() {}
 
@@ -15,8 +19,15 @@ public final class ScanMetrics {
         return new CustomMetric[] {new RowsRead(), new BytesRead()};
     }
 
-    static CustomTaskMetric[] values(long rows, long bytes) {
-        return new CustomTaskMetric[] {new Reading(ROWS_READ, rows), new Reading(BYTES_READ, bytes)};
+    /** Spark passes over those that the plan's node does not have. */
+    static CustomTaskMetric[] values(ReadProgress read, long rowsGiven, long nanos) {
+        return new CustomTaskMetric[] {
+            new Reading(ROWS_READ, read.rows()),
+            new Reading(BYTES_READ, read.bytes()),
+            new Reading(PEAK_MEMORY, read.peakMemory()),
+            new Reading(ROWS_GIVEN, rowsGiven),
+            new Reading(TIME, nanos)
+        };
     }
 
     private record Reading(String name, long value) implements CustomTaskMetric {}

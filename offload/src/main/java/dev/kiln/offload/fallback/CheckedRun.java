@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.kiln.bridge.scan.Fragment;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.engine.sql.Sql;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.commons.codec.digest.DigestUtils;
@@ -61,6 +63,24 @@ public final class CheckedRun {
 
     public InternalRow[] collect() {
         return run(EngineJob::collect, SparkWork::collect).toArray(InternalRow[]::new);
+    }
+
+    /** Empty if the rows prove to be many, or are Spark's to compute. */
+    public Optional<InternalRow[]> collectIfSmall() {
+        return run(
+                attempt -> {
+                    EngineJob.Outcome<List<InternalRow>> outcome = attempt.collectIfSmall();
+                    return new EngineJob.Outcome<>(
+                            Optional.ofNullable(outcome.result()).map(rows -> rows.toArray(InternalRow[]::new)),
+                            outcome.stop());
+                },
+                work -> Optional.empty());
+    }
+
+    /** The fragment as it runs once the odd values that are known of its tables have been put in. */
+    public static Fragment settled(Fragment fragment, List<String> tables) {
+        return fragment.running(Objects.requireNonNullElse(FOUND.getIfPresent(tables), OddValues.NONE)
+                .settle(fragment.query()));
     }
 
     /** @param columnar whether it is to hold batches */

@@ -24,7 +24,7 @@ final class DirectRun {
     private static final long MAX_ROWS = 20_000_000;
 
     /** A larger result is subject to Spark's own limit. */
-    private static final long MAX_RESULT_BYTES = 8L << 20;
+    static final long MAX_RESULT_BYTES = 8L << 20;
 
     private static final long WAIT_MILLIS = 50;
 
@@ -37,7 +37,7 @@ final class DirectRun {
         }
         try (StandInJob standIn = new StandInJob(job.spark())) {
             try {
-                return blocks(job, standIn).map(blocks -> new EngineJob.Outcome<>(blocks, null));
+                return Optional.of(new EngineJob.Outcome<>(blocks(job, standIn).orElse(null), null));
             } catch (KilnException e) {
                 standIn.failure().ifPresent(ExceptionUtils::rethrow);
                 return Optional.of(new EngineJob.Outcome<>(null, Stop.after(e).orElseThrow(() -> e)));

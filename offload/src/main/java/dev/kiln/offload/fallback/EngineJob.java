@@ -38,8 +38,12 @@ public record EngineJob(
         Fragment fragment,
         List<TaskInput> tasks,
         scala.collection.immutable.Map<String, SQLMetric> metrics) {
-    /** The result, unless the engine has stopped. */
-    record Outcome<T>(@Nullable T result, @Nullable Stop stop) {}
+    /** The result, unless the engine has stopped. It has neither if the result is larger than was asked for. */
+    record Outcome<T>(@Nullable T result, @Nullable Stop stop) {
+        boolean isTooLarge() {
+            return result == null && stop == null;
+        }
+    }
 
     EngineJob running(Fragment other) {
         return new EngineJob(spark, other, tasks, metrics);
@@ -47,8 +51,20 @@ public record EngineJob(
 
     /** Brings the rows to the driver. */
     Outcome<List<InternalRow>> collect() {
-        Outcome<List<byte[]>> outcome =
-                ResultCache.of(this, () -> DirectRun.of(this).orElseGet(this::fetch));
+        return rowsOf(ResultCache.of(
+                this,
+                () -> DirectRun.of(this)
+                        .filter(direct -> !direct.isTooLarge())
+                        .orElseGet(() -> fetch(Long.MAX_VALUE))));
+    }
+
+    /** As {@link #collect}, unless they prove to be many. */
+    Outcome<List<InternalRow>> collectIfSmall() {
+        return rowsOf(ResultCache.of(
+                this, () -> DirectRun.of(this).orElseGet(() -> fetch(DirectRun.MAX_RESULT_BYTES))));
+    }
+
+    private Outcome<List<InternalRow>> rowsOf(Outcome<List<byte[]>> outcome) {
         List<byte[]> blocks = outcome.result();
         return new Outcome<>(blocks == null ? null : BlockRows.rowsOf(blocks, fragment.columns()), outcome.stop());
     }
@@ -62,12 +78,14 @@ public record EngineJob(
                 ScalaInterop.seq(counts.keySet().stream().map(metrics::apply).toList()));
     }
 
-    private Outcome<List<byte[]>> fetch() {
+    private Outcome<List<byte[]>> fetch(long mostBytes) {
         CollectionAccumulator<Stop> stops = spark.collectionAccumulator();
-        SortedMap<Integer, byte[][]> byTask = run(blocks(stops), stops, true);
-        return stops.isZero()
-                ? new Outcome<>(byTask.values().stream().flatMap(Stream::of).toList(), null)
-                : new Outcome<>(null, stops.value().get(0));
+        SortedMap<Integer, byte[][]> byTask = run(blocks(stops), stops, mostBytes);
+        if (!stops.isZero()) {
+            return new Outcome<>(null, stops.value().get(0));
+        }
+        List<byte[]> blocks = byTask.values().stream().flatMap(Stream::of).toList();
+        return new Outcome<>(blocks.stream().mapToLong(block -> block.length).sum() < mostBytes ? blocks : null, null);
     }
 
     /** Keeps the rows on the executors' disks, as a shuffle would. */
@@ -76,7 +94,7 @@ public record EngineJob(
         RDD<byte[]> held = blocks(stops).persist(StorageLevel.DISK_ONLY());
         boolean finished = false;
         try {
-            run(held, stops, false);
+            run(held, stops, 0);
             finished = stops.isZero();
         } finally {
             if (!finished) {
@@ -98,12 +116,12 @@ public record EngineJob(
     }
 
     /** The first task that stops ends the others. Spark has added a task's report before it hands over its result. */
-    private SortedMap<Integer, byte[][]> run(RDD<byte[]> blocks, CollectionAccumulator<Stop> stops, boolean fetches) {
+    private SortedMap<Integer, byte[][]> run(RDD<byte[]> blocks, CollectionAccumulator<Stop> stops, long mostBytes) {
         SortedMap<Integer, byte[][]> byTask = new ConcurrentSkipListMap<>();
         CompletableFuture<Boolean> ended = new CompletableFuture<>();
         FutureAction<Boolean> job = spark.submitJob(
                 blocks,
-                new Fetch(fetches),
+                new Fetch(mostBytes),
                 ScalaInterop.<Object>seq(
                         IntStream.range(0, tasks.size()).boxed().toList()),
                 (task, fetched) -> {
@@ -138,17 +156,19 @@ public record EngineJob(
             implements Serializable {
         private static final long serialVersionUID = 1L;
 
-        private final boolean fetches;
+        private final long mostBytes;
 
-        Fetch(boolean fetches) {
-            this.fetches = fetches;
+        Fetch(long mostBytes) {
+            this.mostBytes = mostBytes;
         }
 
         @Override
         public byte[][] apply(scala.collection.Iterator<byte[]> blocks) {
             List<byte[]> all = new ArrayList<>();
-            while (fetches && blocks.hasNext()) {
-                all.add(blocks.next());
+            for (long bytes = 0; bytes < mostBytes && blocks.hasNext(); ) {
+                byte[] block = blocks.next();
+                all.add(block);
+                bytes += block.length;
             }
             return all.toArray(byte[][]::new);
         }

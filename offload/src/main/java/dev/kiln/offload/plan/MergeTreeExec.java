@@ -2,6 +2,7 @@ package dev.kiln.offload.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.kiln.bridge.scan.Fragment;
 import dev.kiln.bridge.scan.ScanMetrics;
 import dev.kiln.bridge.scan.TaskInput;
 import dev.kiln.compat.LeafExec;
@@ -11,9 +12,11 @@ import dev.kiln.compat.Trees;
 import dev.kiln.offload.fallback.CheckedRun;
 import dev.kiln.offload.fallback.EngineJob;
 import dev.kiln.offload.fallback.SparkWork;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -85,6 +88,13 @@ public final class MergeTreeExec extends LeafExec {
         return executeQuery(() -> checked().collect());
     }
 
+    /** As {@link #executeCollect}, which holds any number of rows. Empty unless they take only a few megabytes. */
+    public Optional<InternalRow[]> collectIfSmall() {
+        return work.isBrief() && work.launch().fragment().fewRows()
+                ? executeQuery(() -> checked().collectIfSmall())
+                : Optional.empty();
+    }
+
     @Override
     public Map<String, SQLMetric> metrics() {
         return requireNonNull(metrics.updateAndGet(known -> known == null ? newMetrics() : known));
@@ -96,6 +106,12 @@ public final class MergeTreeExec extends LeafExec {
                 SQLMetrics.createMetric(sparkContext(), new ScanMetrics.RowsRead().description()),
                 ScanMetrics.BYTES_READ,
                 SQLMetrics.createSizeMetric(sparkContext(), new ScanMetrics.BytesRead().description(), 0),
+                ScanMetrics.PEAK_MEMORY,
+                SQLMetrics.createSizeMetric(sparkContext(), "peak memory of the engine", 0),
+                ScanMetrics.ROWS_GIVEN,
+                SQLMetrics.createMetric(sparkContext(), "rows given by the engine"),
+                ScanMetrics.TIME,
+                SQLMetrics.createNanoTimingMetric(sparkContext(), "time in the engine", 0),
                 CheckedRun.FALLBACKS,
                 SQLMetrics.createMetric(sparkContext(), "times that Spark did the engine's work"),
                 CheckedRun.CACHED_RESULTS,
@@ -130,6 +146,28 @@ public final class MergeTreeExec extends LeafExec {
     /** Why Spark did this node's work the last time that it ran, if it did. */
     public Optional<String> fallback() {
         return Optional.ofNullable(fallback);
+    }
+
+    /** What this node has read, and the engine's own account of its steps, for which its first task runs again. */
+    public String profile() {
+        String heading = "Reads: " + work.description()
+                + work.reason().map(reason -> "\n" + reason).orElse("") + "\n";
+        if (fallback != null) {
+            return heading + "Spark did this work: " + fallback;
+        }
+        // Adaptive execution drops the steps that it finds it does not need, and their subqueries.
+        if (metrics().apply(ScanMetrics.TIME).value() <= 0) {
+            return heading + "The engine did not run.";
+        }
+        List<Expression> executed = ScalaInterop.list(subqueryResults);
+        List<TaskInput> tasks = work.launch().tasks(executed);
+        Fragment fragment = CheckedRun.settled(work.launch().fragment(executed), work.tableIds());
+        return heading
+                + (tasks.size() > 1 ? "The first of " + tasks.size() + " tasks, run again:\n" : "Run again:\n")
+                + JavaSparkContext.fromSparkContext(sparkContext())
+                        .parallelize(new ArrayList<>(tasks.subList(0, 1)), 1)
+                        .map(fragment::profile)
+                        .first();
     }
 
     private CheckedRun checked() {

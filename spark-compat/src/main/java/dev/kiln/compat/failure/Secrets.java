@@ -11,7 +11,7 @@ public final class Secrets {
     public static final String MASK = "***";
 
     private static final String NAME = "(?:password|passwd|pwd|secret|token|credential|jaas"
-            + "|(?:access|account|api|private)[._-]?key)[\\w.-]*+";
+            + "|(?:access|account|api|private)[._-]?key)[\\w.-]{0,200}+";
 
     private static final Pattern SETTING_NAME = Pattern.compile("(?i)\\.key($|\\.)|\\.sas\\.|authorization");
 
@@ -28,6 +28,9 @@ public final class Secrets {
                     "jdbc:oracle:\\w+:\\w+/([^\\s@]+)@")
             .map(pattern -> Pattern.compile(pattern, Pattern.CASE_INSENSITIVE))
             .toList();
+
+    private static final Pattern SET =
+            Pattern.compile("(?is)\\A(?:\\s|--[^\\n]*+|/\\*.*?\\*/)*+SET\\s+`?([\\w.:-]*\\.[\\w:-]+)`?\\s*=\\s*(.+)");
 
     private Secrets() {}
 
@@ -60,6 +63,14 @@ public final class Secrets {
             hidden = hidden.replace(value, MASK);
         }
         return hidden;
+    }
+
+    /** Masks the secrets in a statement. */
+    public static String hideIn(String statement) {
+        Matcher set = SET.matcher(statement);
+        return set.find() && isSetting(set.group(1), set.group(2))
+                ? statement.substring(0, set.start(2)) + MASK
+                : hide(statement, statement);
     }
 
     /** Masks texts that are known to be secret, and the passwords inside them. */

@@ -28,11 +28,13 @@ import org.apache.spark.sql.types.StructType;
 public record ViewDefinition(
         String query,
         List<ViewSource> sources,
+        List<InlinedView> inlined,
         Map<String, String> settings,
         RefreshPolicy refresh,
         StructType schema,
         boolean storesStates) {
     private static final int FORMAT_VERSION = KnownFormats.VIEW;
+    private static final int WITHOUT_INLINED_VIEWS = 1;
 
     /** Empty for a table that is not a view. */
     public static Optional<ViewDefinition> of(TableDefinition table) {
@@ -57,7 +59,7 @@ public record ViewDefinition(
     }
 
     public String toJson() {
-        ObjectNode json = Json.versioned(FORMAT_VERSION)
+        ObjectNode json = Json.versioned(inlined.isEmpty() ? WITHOUT_INLINED_VIEWS : FORMAT_VERSION)
                 .put("query", query)
                 .put("schema", SparkTypes.withoutDefaultCollation(schema).json())
                 .put("storesStates", storesStates)
@@ -67,6 +69,10 @@ public record ViewDefinition(
         }
         json.set("settings", Json.of(new TreeMap<>(settings)));
         json.putArray("sources").addAll(sources.stream().map(ViewSource::toJson).toList());
+        if (!inlined.isEmpty()) {
+            json.putArray("inlined")
+                    .addAll(inlined.stream().map(InlinedView::toJson).toList());
+        }
         return json.toString();
     }
 
@@ -74,9 +80,12 @@ public record ViewDefinition(
         JsonNode json = Json.parseVersioned(text, FORMAT_VERSION, "The definition of a materialized view");
         List<ViewSource> sources = new ArrayList<>();
         json.required("sources").forEach(source -> sources.add(ViewSource.fromJson(source)));
+        List<InlinedView> inlined = new ArrayList<>();
+        json.path("inlined").forEach(view -> inlined.add(InlinedView.fromJson(view)));
         return new ViewDefinition(
                 json.required("query").asText(),
                 List.copyOf(sources),
+                List.copyOf(inlined),
                 Json.strings(json.required("settings")),
                 new RefreshPolicy(
                         RefreshPolicy.Trigger.valueOf(json.required("refresh").asText()),

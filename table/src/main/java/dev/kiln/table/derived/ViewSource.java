@@ -3,6 +3,7 @@ package dev.kiln.table.derived;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.kiln.compat.SparkTypes;
+import dev.kiln.metadata.TableName;
 import dev.kiln.table.definition.TableColumn;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.log.Json;
@@ -46,6 +47,11 @@ public record ViewSource(
                 List.copyOf(new TreeSet<>(mergedNames)));
     }
 
+    /** What the table was called when the view was made. */
+    public TableName name() {
+        return new TableName(fullName.get(1), fullName.get(2), fullName.get(3));
+    }
+
     public StructType schema() {
         return new StructType(columns.stream().map(TableColumn::field).toArray(StructField[]::new)).asNullable();
     }
@@ -78,7 +84,7 @@ public record ViewSource(
                 names(json, "merged"));
     }
 
-    private static List<String> names(JsonNode json, String key) {
+    static List<String> names(JsonNode json, String key) {
         return Json.texts(json.required(key)).stream()
                 .map(Objects::requireNonNull)
                 .toList();

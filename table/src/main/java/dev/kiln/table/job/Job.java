@@ -12,6 +12,7 @@ import dev.kiln.metadata.job.JobRequest;
 import dev.kiln.metadata.job.JobSpec;
 import dev.kiln.metadata.store.JobRun;
 import dev.kiln.metadata.store.Metastore;
+import dev.kiln.table.setting.KilnSettings;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -78,7 +79,7 @@ public final class Job {
                 tableId,
                 JobRun.current()
                         .map(run -> run.record().spec().submitter())
-                        .orElseGet(() -> spark.sparkContext().sparkUser()),
+                        .orElseGet(() -> KilnSettings.userOf(spark)),
                 new JobRequest(
                         arguments.orElse(Map.of()),
                         spark.sessionState().conf().sessionLocalTimeZone(),

@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
  */
 public final class KnownFormats {
     /** The newest version of {@link TableDefinition#VIEW}. */
-    public static final int VIEW = 1;
+    public static final int VIEW = 2;
 
     /** The newest version of every domain. Once one of them rises, this must go by the domain's name. */
     private static final int DOMAIN = 1;

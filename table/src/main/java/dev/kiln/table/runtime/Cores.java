@@ -1,6 +1,9 @@
 package dev.kiln.table.runtime;
 
 import dev.kiln.engine.Cancellation;
+import dev.kiln.engine.Resources;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
@@ -20,6 +23,7 @@ public final class Cores {
 
     private final int total;
     private final Semaphore placesWithoutTask;
+    private final Map<String, Integer> threadsByGroup = new HashMap<>();
     private int held;
 
     public Cores(int total) {
@@ -36,7 +40,7 @@ public final class Cores {
      * Takes the cores for a query that could spread so many rows over threads. A query keeps the number of threads it
      * starts with, so it waits for half of those it wants, but no longer than it would take with one.
      */
-    public synchronized Grant take(long rows, Cancellation cancellation) {
+    public synchronized Grant take(long rows, Allowance allowance, Cancellation cancellation) {
         int wanted = (int) Math.max(1, Math.min(total, rows / ROWS_PER_THREAD));
         long start = System.nanoTime();
         try {
@@ -49,17 +53,32 @@ public final class Cores {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
-        Grant grant = new Grant(Math.max(1, Math.min(wanted, total - held)));
-        held += grant.threads();
+        int cores = Math.max(1, Math.min(wanted, total - held));
+        int left = allowance.threadsOf(total) - threadsByGroup.getOrDefault(allowance.group(), 0);
+        Grant grant = new Grant(
+                allowance.group(), new Resources(cores, Math.max(1, Math.min(cores, left)), allowance.memory()));
+        held += cores;
+        threadsByGroup.merge(allowance.group(), grant.threads(), Integer::sum);
         return grant;
     }
 
     /** The cores that one query holds. */
     public final class Grant implements AutoCloseable {
+        private final String group;
+        private final Resources resources;
+        private int cores;
         private int threads;
 
-        private Grant(int threads) {
-            this.threads = threads;
+        private Grant(String group, Resources resources) {
+            this.group = group;
+            this.resources = resources;
+            this.cores = resources.cores();
+            this.threads = resources.threads();
+        }
+
+        /** What it started with. */
+        public Resources resources() {
+            return resources;
         }
 
         public int threads() {
@@ -68,7 +87,7 @@ public final class Cores {
 
         /** For when the first rows have come, after which the query goes at the pace of the task that reads them. */
         public void keepOnlyOne() {
-            shrinkTo(Math.min(1, threads));
+            shrinkTo(Math.min(1, cores));
         }
 
         @Override
@@ -77,9 +96,11 @@ public final class Cores {
         }
 
         private void shrinkTo(int kept) {
-            if (kept < threads) {
+            if (kept < cores) {
                 synchronized (Cores.this) {
-                    held -= threads - kept;
+                    held -= cores - kept;
+                    threadsByGroup.merge(group, kept - threads, Integer::sum);
+                    cores = kept;
                     threads = kept;
                     Cores.this.notifyAll();
                 }

@@ -21,7 +21,8 @@ final class EngineSetup {
                 ? conf.get("spark.local.dir", System.getProperty("java.io.tmpdir"))
                         .split(",", -1)[0]
                 : Utils.getLocalDir(conf);
-        return new EngineSettings(library(conf), memory, Path.of(scratch), executorCores(conf));
+        return new EngineSettings(
+                library(conf), memory, Path.of(scratch), executorCores(conf), BackgroundTasks.isIn(conf));
     }
 
     private static Path library(SparkConf conf) {

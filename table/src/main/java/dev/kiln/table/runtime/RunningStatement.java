@@ -10,9 +10,13 @@ import org.apache.spark.sql.execution.CacheManager;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.execution.command.ExplainCommand;
+import org.jspecify.annotations.Nullable;
 
 /** Finds out what Spark's connector API does not say of the statement that it calls a table for. */
 public final class RunningStatement {
+    /** The local property of jobs whose tasks a server may stop, and start again later. */
+    public static final String PREEMPTIBLE = "kiln.statement.preemptible";
+
     private static final String COMMAND = "kiln.statement.command";
 
     private RunningStatement() {}
@@ -37,12 +41,29 @@ public final class RunningStatement {
 
     /** Does work that was not asked for in SQL as one command. Spark hands the mark on to the threads that help with it. */
     public static <T> T asCommand(SparkSession spark, Supplier<T> work) {
-        String outer = spark.sparkContext().getLocalProperty(COMMAND);
-        spark.sparkContext().setLocalProperty(COMMAND, "true");
+        return with(spark, COMMAND, "true", work);
+    }
+
+    /** Plans a query as if no command were running. */
+    public static <T> T asQuery(SparkSession spark, Supplier<T> work) {
+        return with(spark, SQLExecution.EXECUTION_ROOT_ID_KEY(), null, work);
+    }
+
+    /** Does work within a query whose tasks must not be {@link #PREEMPTIBLE}. */
+    public static void writing(SparkSession spark, Runnable work) {
+        with(spark, PREEMPTIBLE, null, () -> {
+            work.run();
+            return true;
+        });
+    }
+
+    private static <T> T with(SparkSession spark, String property, @Nullable String value, Supplier<T> work) {
+        String outer = spark.sparkContext().getLocalProperty(property);
+        spark.sparkContext().setLocalProperty(property, value);
         try {
             return work.get();
         } finally {
-            spark.sparkContext().setLocalProperty(COMMAND, outer);
+            spark.sparkContext().setLocalProperty(property, outer);
         }
     }
 

@@ -2,6 +2,7 @@ package dev.kiln.table.setting;
 
 import java.time.Duration;
 import java.util.List;
+import org.apache.spark.sql.SparkSession;
 
 /** The {@code spark.kiln.*} settings, from which the manual's page of them is generated. */
 public final class KilnSettings {
@@ -42,8 +43,18 @@ public final class KilnSettings {
             "spark.kiln.rewrite.visibleProjects",
             ValueType.text(),
             "*",
-            "The projects whose views may answer queries and be named in plans and errors: `*`, or URL-encoded names between commas. A server sets it to those that each user may read, and to none for jobs");
+            "The projects that listings, plans and errors may name, and whose views may answer queries: `*`, or URL-encoded names between commas. A server sets it to those that each user may read, and to none for jobs");
 
+    public static final Setting<String> USER = new Setting<>(
+            "spark.kiln.user",
+            ValueType.text(),
+            null,
+            "The user in the [query log](query-log.md) and in jobs, in place of Spark's. A server sets it to its caller");
+    public static final Setting<Boolean> QUERY_LOG_ENABLED = new Setting<>(
+            "spark.kiln.queryLog.enabled",
+            ValueType.flag(),
+            "true",
+            "Whether the session's statements go into the [query log](query-log.md)");
     public static final Setting<Boolean> ROUTING_ENABLED = new Setting<>(
             "spark.kiln.routing.enabled",
             ValueType.flag(),
@@ -140,6 +151,12 @@ public final class KilnSettings {
             "5 minutes",
             "After this, a queued rebuild goes to the back of the queue with its batches kept");
 
+    public static final Setting<Long> MAX_RESULT_BYTES = new Setting<>(
+            "spark.kiln.server.maxResultBytes",
+            ValueType.size(0, Long.MAX_VALUE, "Give a size, such as 10g."),
+            "10g",
+            "How much of each executor's disk a server lets one query's [result](sql-endpoint.md#limits) take");
+
     /** Those that {@code SET} changes. */
     public static final List<Setting<?>> OF_SESSION = List.of(
             OFFLOAD_ENABLED,
@@ -148,6 +165,8 @@ public final class KilnSettings {
             RESULT_CACHE_ENABLED,
             REWRITE_ENABLED,
             VISIBLE_PROJECTS,
+            USER,
+            QUERY_LOG_ENABLED,
             ROUTING_ENABLED,
             GLUTEN_ENABLED,
             QUERY_TIMEOUT,
@@ -160,7 +179,14 @@ public final class KilnSettings {
 
     /** Those that are read at start-up. */
     public static final List<Setting<?>> OF_PROCESS = List.of(
-            ENGINE_MEMORY, ENGINE_LIBRARY, ENGINE_UNPACK_DIR, CACHE_MAX_BYTES, CACHE_DIR, JOB_WORKERS, JOB_TIME_SLICE);
+            ENGINE_MEMORY,
+            ENGINE_LIBRARY,
+            ENGINE_UNPACK_DIR,
+            CACHE_MAX_BYTES,
+            CACHE_DIR,
+            JOB_WORKERS,
+            JOB_TIME_SLICE,
+            MAX_RESULT_BYTES);
 
     /** How an offloaded plan is divided into tasks. */
     public enum OffloadMode {
@@ -170,4 +196,9 @@ public final class KilnSettings {
     }
 
     private KilnSettings() {}
+
+    /** Whom the session works for. */
+    public static String userOf(SparkSession spark) {
+        return USER.givenIn(spark.sessionState().conf()).orElseGet(spark.sparkContext()::sparkUser);
+    }
 }

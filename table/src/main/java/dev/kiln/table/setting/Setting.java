@@ -54,7 +54,8 @@ public record Setting<T>(
         givenIn(SQLConf.get());
     }
 
-    private T parse(String text) {
+    /** Throws if the text is not a value that it can have. */
+    public T parse(String text) {
         return type.parser()
                 .apply(text)
                 .orElseThrow(

@@ -13,10 +13,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
-/** The published {@link NameRevision}s of a warehouse: a directory for each table or namespace, and a file for each. */
+/** The published {@link NameRevision}s of a warehouse: a directory for each table, namespace or plain view, and a file for each. */
 public record NameFiles(Location warehouse) {
     private static final String OF_TABLE = "_kiln_names";
     private static final String NAMESPACES = "namespaces";
+    private static final String VIEWS = "views";
     private static final Pattern FILE_NAME = Pattern.compile("00([0-9]{18})\\.json");
 
     /** Oldest first. */
@@ -43,16 +44,18 @@ public record NameFiles(Location warehouse) {
     }
 
     public List<String> namespaceIds() {
-        return TableFiles.entries(warehouse.resolve(NAMESPACES)).stream()
-                .filter(Location.Entry::isDirectory)
-                .map(entry -> entry.location().name())
-                .toList();
+        return idsIn(NAMESPACES);
+    }
+
+    public List<String> viewIds() {
+        return idsIn(VIEWS);
     }
 
     public Location directory(Subject subject, String id) {
         return switch (subject) {
             case TABLE -> Warehouse.tableRoot(warehouse, id).resolve(OF_TABLE);
             case NAMESPACE -> warehouse.resolve(NAMESPACES).resolve(id);
+            case VIEW -> warehouse.resolve(VIEWS).resolve(id);
         };
     }
 
@@ -76,5 +79,12 @@ public record NameFiles(Location warehouse) {
 
     private static long numberOf(Location.Entry file) {
         return Long.parseLong(file.location().name().replace(".json", ""));
+    }
+
+    private List<String> idsIn(String directory) {
+        return TableFiles.entries(warehouse.resolve(directory)).stream()
+                .filter(Location.Entry::isDirectory)
+                .map(entry -> entry.location().name())
+                .toList();
     }
 }
