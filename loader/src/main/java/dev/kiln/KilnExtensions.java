@@ -5,11 +5,13 @@ import dev.kiln.bridge.SpellOutConditions;
 import dev.kiln.bridge.dml.TakeRowChanges;
 import dev.kiln.bridge.gluten.HandOverToGluten;
 import dev.kiln.bridge.write.ShowQueriesToWrites;
+import dev.kiln.catalog.ExpandPlainViews;
 import dev.kiln.catalog.ExplainNullValues;
 import dev.kiln.catalog.FillOmittedColumns;
 import dev.kiln.catalog.InternalCatalog;
 import dev.kiln.catalog.PinSnapshots;
 import dev.kiln.catalog.ResolveTimeTravelOptions;
+import dev.kiln.catalog.TakeWriteOptions;
 import dev.kiln.catalog.routing.RouteToInternalTables;
 import dev.kiln.compat.IcebergRuleGuard;
 import dev.kiln.compat.RowChangeGuard;
@@ -18,6 +20,7 @@ import dev.kiln.loader.sql.KilnParser;
 import dev.kiln.loader.sql.MaskSecretSettings;
 import dev.kiln.loader.sql.ResolveSources;
 import dev.kiln.loader.sql.ResolveViewStatements;
+import dev.kiln.offload.fallback.StoppableJoins;
 import dev.kiln.offload.parquet.KeepFileNames;
 import dev.kiln.offload.parquet.VerifyForeignPages;
 import dev.kiln.offload.plan.AlignSubqueryScans;
@@ -46,6 +49,8 @@ public final class KilnExtensions extends AbstractFunction1<SparkSessionExtensio
         extensions.injectResolutionRule(session -> new ResolveViewStatements());
         extensions.injectResolutionRule(session -> new ResolveTimeTravelOptions());
         extensions.injectResolutionRule(session -> new FillOmittedColumns());
+        extensions.injectResolutionRule(session -> new TakeWriteOptions());
+        extensions.injectPostHocResolutionRule(ExpandPlainViews::new);
         extensions.injectPostHocResolutionRule(session -> new TakeRowChanges());
         extensions.injectPostHocResolutionRule(session -> new ExplainNullValues());
         extensions.injectPostHocResolutionRule(session -> new MaskSecretSettings());
@@ -67,6 +72,7 @@ public final class KilnExtensions extends AbstractFunction1<SparkSessionExtensio
         extensions.injectPlannerStrategy(session -> new OffloadStrategy());
         extensions.injectPlannerStrategy(session -> new ShowQueriesToWrites());
         extensions.injectColumnar(session -> new VerifyForeignPages());
+        extensions.injectColumnar(session -> new StoppableJoins());
         return BoxedUnit.UNIT;
     }
 }

@@ -6,6 +6,7 @@ import dev.kiln.compat.ScalaInterop;
 import dev.kiln.metadata.Namespace;
 import dev.kiln.metadata.TableName;
 import dev.kiln.metadata.store.Namespaces;
+import dev.kiln.views.definition.VisibleProjects;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -16,11 +17,10 @@ import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.apache.spark.sql.connector.catalog.Identifier;
 
 /**
- * Completes the names that Spark passes to the catalog. In table calls a one-part namespace is a database of the
- * current project; in namespace calls it is a project.
+ * Completes the names that Spark passes to the catalog. In table calls a one-part namespace is read by
+ * {@link Schemas}; in namespace calls it is a project.
  */
 final class CatalogNames {
-    private static final String DEFAULT = Namespace.DEFAULT.project();
 
     private final String catalog;
     private final Namespaces namespaces;
@@ -56,25 +56,19 @@ final class CatalogNames {
         if (parts.length == 3 && parts[0].equalsIgnoreCase(catalog)) {
             return namespace(Arrays.copyOfRange(parts, 1, 3));
         }
-        if (parts.length >= 2) {
-            return namespace(parts);
-        }
-        List<String> current = currentNamespace();
-        String project = current.isEmpty() ? DEFAULT : current.get(0);
-        if (parts.length == 0) {
-            return Optional.of(new Namespace(project, current.size() == 2 ? current.get(1) : DEFAULT));
-        }
-        // After USE of a project alone, Spark passes a bare table name with that project as its namespace.
-        Namespace named = new Namespace(project, parts[0]);
-        boolean bare = current.equals(List.of(parts)) && namespaces.find(named).isEmpty();
-        return Optional.of(bare ? new Namespace(project, DEFAULT) : named);
+        return parts.length >= 2 ? namespace(parts) : Optional.of(schemas().database(List.of(parts)));
+    }
+
+    Schemas schemas() {
+        Optional<SparkSession> session = ScalaInterop.optional(SparkSession.getActiveSession())
+                .or(() -> ScalaInterop.optional(SparkSession.getDefaultSession()));
+        return new Schemas(
+                namespaces, session.map(VisibleProjects::in).orElse(VisibleProjects.ALL), currentNamespace(session));
     }
 
     /** Inside a view, names mean what they did where it was defined. */
-    private List<String> currentNamespace() {
+    private List<String> currentNamespace(Optional<SparkSession> session) {
         List<String> current = ScalaInterop.list(AnalysisContext.get().catalogAndNamespace());
-        Optional<SparkSession> session = ScalaInterop.optional(SparkSession.getActiveSession())
-                .or(() -> ScalaInterop.optional(SparkSession.getDefaultSession()));
         if (current.isEmpty() && session.isPresent()) {
             CatalogManager manager = session.get().sessionState().catalogManager();
             current = Stream.concat(

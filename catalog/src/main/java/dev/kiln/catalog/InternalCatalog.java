@@ -14,28 +14,27 @@ import dev.kiln.error.KilnException;
 import dev.kiln.metadata.Namespace;
 import dev.kiln.metadata.TableDescriptor;
 import dev.kiln.metadata.TableName;
-import dev.kiln.metadata.store.Namespaces;
+import dev.kiln.metadata.store.PlainViewRecord;
 import dev.kiln.metadata.store.TableRecord;
 import dev.kiln.metadata.store.Tables;
-import dev.kiln.table.definition.Replacing;
-import dev.kiln.table.definition.StorageFormat;
 import dev.kiln.table.definition.TableDefinition;
-import dev.kiln.table.definition.ViewProperties;
 import dev.kiln.table.log.Snapshot;
-import dev.kiln.table.runtime.RunningStatement;
 import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.store.StoredTable;
+import dev.kiln.views.definition.PlainView;
+import dev.kiln.views.definition.PlainViewTable;
 import dev.kiln.views.definition.ViewTable;
 import dev.kiln.views.refresh.RefreshOnRead;
+import dev.kiln.views.refresh.Succession;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import org.apache.spark.sql.catalyst.analysis.NoSuchFunctionException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
-import org.apache.spark.sql.catalyst.plans.logical.V2CreateTableAsSelectPlan;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 import org.apache.spark.sql.connector.catalog.FunctionCatalog;
 import org.apache.spark.sql.connector.catalog.Identifier;
@@ -43,6 +42,7 @@ import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableChange;
+import org.apache.spark.sql.connector.catalog.TableWritePrivilege;
 import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.types.StructType;
@@ -53,32 +53,35 @@ public final class InternalCatalog extends NamespaceCatalog
         implements StagingTableCatalog, FunctionCatalog, CatalogWithProcedures {
     @Override
     public Identifier[] listTables(String[] namespace) throws NoSuchNamespaceException {
-        if (SystemTables.isTheirDatabase(namespace) && !namespaceExists(namespace)) {
-            return SystemTables.identifiers();
+        List<SystemTable> builtIn = SystemTables.in(namespace, this);
+        if (!builtIn.isEmpty() && !namespaceExists(namespace)) {
+            return builtIn.stream()
+                    .map(table -> Identifier.of(namespace, table.name()))
+                    .toArray(Identifier[]::new);
         }
-        Namespaces namespaces = warehouse().metastore().namespaces();
-        Optional<Namespace> database =
-                names().database(namespace).filter(name -> namespaces.find(name).isPresent());
-        List<Namespace> databases = database.isPresent()
-                ? List.of(database.get())
-                : namespaces.databases(existing(namespace).name().project());
-        return databases.stream()
-                .flatMap(name -> tables().list(name).stream())
+        return databasesIn(namespace).stream()
+                .flatMap(database -> new Listing(warehouse()).namesIn(database).stream())
                 .map(CatalogNames::identifier)
                 .toArray(Identifier[]::new);
     }
 
     @Override
     public boolean tableExists(Identifier identifier) {
-        return find(identifier).isPresent();
+        return find(identifier).isPresent() || plainViewAt(identifier).isPresent();
     }
 
     @Override
     public Table loadTable(Identifier identifier) throws NoSuchTableException {
-        Optional<Table> system = SystemTables.named(identifier, warehouse());
+        Optional<Table> system = SystemTables.named(identifier, this);
         return system.isPresent()
                 ? system.get()
                 : load(identifier, PinSnapshots.pinningInSession(), StoredTable::newest);
+    }
+
+    /** Spark 3.5.3 and later ask in this way for a table that is to be written to. */
+    @Override
+    public Table loadTable(Identifier identifier, Set<TableWritePrivilege> privileges) throws NoSuchTableException {
+        return UncheckedTarget.ifAskedByDataFrame(loadTable(identifier));
     }
 
     @Override
@@ -94,7 +97,9 @@ public final class InternalCatalog extends NamespaceCatalog
     /** Completes an identifier with the session's current project and database. The table need not exist. */
     @Internal
     public Identifier qualify(Identifier identifier) {
-        return names().table(identifier).map(CatalogNames::identifier).orElse(identifier);
+        return SystemTables.named(identifier, this).isPresent()
+                ? identifier
+                : names().table(identifier).map(CatalogNames::identifier).orElse(identifier);
     }
 
     /** The table at its newest version, under its stored name. */
@@ -130,40 +135,49 @@ public final class InternalCatalog extends NamespaceCatalog
         if (tableExists(identifier)) {
             throw new TableAlreadyExistsException(identifier);
         }
-        return StagedClickHouseTable.creating(warehouse(), name, define(name, schema, partitions, properties));
+        return StagedClickHouseTable.creating(
+                warehouse(), name, NewTables.define(name, schema, partitions, properties));
     }
 
     @Override
     public StagedTable stageReplace(
             Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties)
             throws NoSuchTableException {
+        requireNoPlainView(identifier, "Drop it with DROP VIEW first.");
         PinnedTable table = pinExisting(identifier);
         table.requireWritable();
-        return replacing(table, define(table.name(), schema, partitions, properties));
+        return NewTables.replacing(table, NewTables.define(table.name(), schema, partitions, properties));
     }
 
     @Override
     public StagedTable stageCreateOrReplace(
             Identifier identifier, StructType schema, Transform[] partitions, Map<String, String> properties)
             throws NoSuchNamespaceException {
+        requireNoPlainView(identifier, "Drop it with DROP VIEW first.");
         Optional<PinnedTable> table = pin(identifier);
         TableName name = table.isPresent() ? table.get().name() : creatableName(identifier);
         table.ifPresent(PinnedTable::requireWritable);
-        TableDefinition definition = define(name, schema, partitions, properties);
+        TableDefinition definition = NewTables.define(name, schema, partitions, properties);
         return table.isPresent()
-                ? replacing(table.get(), definition)
+                ? NewTables.replacing(table.get(), definition)
                 : StagedClickHouseTable.creating(warehouse(), name, definition);
     }
 
     @Override
     public Table alterTable(Identifier identifier, TableChange... changes) throws NoSuchTableException {
-        AlterTable.apply(pinExisting(identifier), List.of(changes));
+        Optional<TableName> view = plainViewAt(identifier);
+        if (view.isPresent()) {
+            new PlainViewChanges(warehouse()).alter(view.get(), List.of(changes));
+        } else {
+            AlterTable.apply(pinExisting(identifier), List.of(changes));
+        }
         return loadTable(identifier);
     }
 
     /** Frees the name. The files stay until a vacuum, so that running queries finish. */
     @Override
     public boolean dropTable(Identifier identifier) {
+        requireNoPlainView(identifier, "Drop it with DROP VIEW.");
         find(identifier).ifPresent(this::requireNameCurrent);
         return names().table(identifier)
                 .map(name -> warehouse().reserve().spendIfFull(() -> tables().drop(name)))
@@ -180,14 +194,22 @@ public final class InternalCatalog extends NamespaceCatalog
 
     @Override
     public void renameTable(Identifier from, Identifier to) throws NoSuchTableException, TableAlreadyExistsException {
-        TableDescriptor table = find(from).orElseThrow(() -> new NoSuchTableException(from));
-        requireNameCurrent(table);
-        TableName source = table.tableName();
-        TableName target = names().table(to)
+        String[] given = to.namespace();
+        boolean namesCatalog = given.length == 2
+                && given[0].equalsIgnoreCase(name())
+                && !schemas().isProject(given[0]);
+        TableName target = names().table(namesCatalog ? Identifier.of(new String[] {given[1]}, to.name()) : to)
                 .orElseThrow(() -> ErrorCode.INVALID_NAME.error(
-                        "Cannot rename " + source + " to " + to + ": a table's name is project.database.table."));
+                        "Cannot rename " + from + " to " + to + ": a table's name is project.database.table."));
         try {
-            tables().rename(source, target);
+            Optional<TableName> view = plainViewAt(from);
+            if (view.isPresent()) {
+                new PlainViewChanges(warehouse()).rename(view.get(), target);
+                return;
+            }
+            TableDescriptor table = find(from).orElseThrow(() -> new NoSuchTableException(from));
+            requireNameCurrent(table);
+            new Succession(warehouse()).rename(table, target);
         } catch (KilnException e) {
             if (e.kind() == ErrorKind.ALREADY_EXISTS) {
                 throw new TableAlreadyExistsException(to);
@@ -209,41 +231,24 @@ public final class InternalCatalog extends NamespaceCatalog
                 .orElseThrow(() -> new NoSuchFunctionException(identifier));
     }
 
-    /** Spark makes every column of {@code AS SELECT} nullable, and does not tell a catalog that there is a query. */
-    private static TableDefinition define(
-            TableName name, StructType schema, Transform[] partitions, Map<String, String> properties) {
-        ViewProperties.requireNotDefinition(name, properties.keySet());
-        boolean fromQuery = RunningStatement.plan()
-                .filter(V2CreateTableAsSelectPlan.class::isInstance)
-                .isPresent();
-        return TableDefinition.of(
-                name, fromQuery ? Replacing.requiringKey(schema, properties) : schema, partitions, properties);
-    }
-
-    /** A {@code saveAsTable} that names no format asks for Parquet, which must not convert a table unnoticed. */
-    private static StagedTable replacing(PinnedTable table, TableDefinition definition) {
-        StorageFormat present = table.definition().format();
-        boolean fromDataFrame = RunningStatement.plan()
-                .filter(plan -> plan instanceof V2CreateTableAsSelectPlan create
-                        && create.name().origin().sqlText().isEmpty())
-                .isPresent();
-        if (fromDataFrame && definition.format() == StorageFormat.PARQUET && present != StorageFormat.PARQUET) {
-            throw ErrorCode.UNSUPPORTED_FORMAT.error(
-                    "Cannot replace " + table.name() + ": it is stored as " + present.provider()
-                            + ", and the DataFrame's format is parquet, which is Spark's default. Say format(\""
-                            + present.provider()
-                            + "\"), or convert the table with CREATE OR REPLACE TABLE ... USING parquet,"
-                            + " stating the layout and the properties that SHOW CREATE TABLE lists.");
-        }
-        return StagedClickHouseTable.replacing(table, definition);
-    }
-
     private Optional<TableDescriptor> find(Identifier identifier) {
         return names().table(identifier).flatMap(tables()::find).map(TableRecord::descriptor);
     }
 
+    private Optional<TableName> plainViewAt(Identifier identifier) {
+        return names().table(identifier)
+                .flatMap(warehouse().metastore().plainViews()::find)
+                .map(PlainViewRecord::name);
+    }
+
     private void requireNameCurrent(TableDescriptor table) {
         warehouse().table(table.id()).requireNameCurrent();
+    }
+
+    private void requireNoPlainView(Identifier identifier, String wayOut) {
+        plainViewAt(identifier).ifPresent(view -> {
+            throw ErrorCode.INVALID_SQL.error(view + " is a view, not a table. " + wayOut);
+        });
     }
 
     private PinnedTable pinExisting(Identifier identifier) throws NoSuchTableException {
@@ -256,14 +261,9 @@ public final class InternalCatalog extends NamespaceCatalog
         TableName asked =
                 names().table(identifier).orElseThrow(() -> new NoSuchNamespaceException(identifier.namespace()));
         asked.requireCreatable();
-        Namespaces namespaces = warehouse().metastore().namespaces();
-        String[] given = identifier.namespace();
-        if (given.length == 1
-                && namespaceExists(given)
-                && namespaces.find(asked.namespace()).isEmpty()) {
-            throw ErrorCode.NAMESPACE_NOT_FOUND.error("Cannot create table " + asked + ": there is no database "
-                    + asked.namespace() + ". " + given[0]
-                    + " is a project, which holds databases. Run CREATE NAMESPACE " + asked.namespace() + " first.");
+        if (asked.namespace().isDefault()) {
+            Namespace project = existing(new String[] {asked.project()}).name();
+            return new TableName(project.project(), requireNonNull(Namespace.DEFAULT.database()), asked.table());
         }
         Namespace database = existing(CatalogNames.parts(asked.namespace())).name();
         return new TableName(database.project(), requireNonNull(database.database()), asked.table());
@@ -275,7 +275,18 @@ public final class InternalCatalog extends NamespaceCatalog
                         identifier.name(), pinning, table -> pin(Identifier.of(identifier.namespace(), table), version))
                 .or(() -> pin(identifier, version)
                         .map(table -> ViewTable.orPlain(table, pinning, RefreshOnRead::catchUp)))
+                .or(() -> plainView(identifier, pinning))
                 .orElseThrow(() -> new NoSuchTableException(identifier));
+    }
+
+    private Optional<Table> plainView(Identifier identifier, Pinning pinning) {
+        Optional<PlainView> view = names().table(identifier)
+                .flatMap(name -> PlainView.find(warehouse().metastore(), name));
+        if (view.isPresent() && pinning == Pinning.FIXED) {
+            throw ErrorCode.INVALID_VERSION.error("The view " + view.get().name()
+                    + " stores no rows, so it has no versions. Say AS OF of its tables.");
+        }
+        return view.map(PlainViewTable::new);
     }
 
     private Optional<PinnedTable> pin(Identifier identifier, Function<StoredTable, Snapshot> version) {

@@ -22,7 +22,8 @@ final class JobLogTable implements SystemTable {
     }
 
     @Override
-    public Stream<Row> rows(Warehouse warehouse) {
+    public Stream<Row> rows(Request request) {
+        Warehouse warehouse = request.warehouse();
         return warehouse.metastore().jobs().logs().entrySet().stream()
                 .flatMap(job -> job.getValue().stream()
                         .map(line -> RowFactory.create(

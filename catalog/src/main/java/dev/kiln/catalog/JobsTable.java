@@ -27,7 +27,8 @@ final class JobsTable implements SystemTable {
     }
 
     @Override
-    public Stream<Row> rows(Warehouse warehouse) {
+    public Stream<Row> rows(Request request) {
+        Warehouse warehouse = request.warehouse();
         Jobs jobs = warehouse.metastore().jobs();
         return jobs.list(JobFilter.ALL).stream()
                 .map(job -> RowFactory.create(

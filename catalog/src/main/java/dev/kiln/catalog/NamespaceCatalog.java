@@ -3,6 +3,7 @@ package dev.kiln.catalog;
 import static java.util.Objects.requireNonNull;
 
 import dev.kiln.annotation.Internal;
+import dev.kiln.catalog.queries.QueryWatcher;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.compat.SparkLine;
 import dev.kiln.compat.SparkVersions;
@@ -17,9 +18,12 @@ import dev.kiln.table.store.Warehouse;
 import dev.kiln.table.store.WarehouseSettings;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NamespaceAlreadyExistsException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
 import org.apache.spark.sql.catalyst.analysis.NonEmptyNamespaceException;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.CatalogV2Util;
 import org.apache.spark.sql.connector.catalog.NamespaceChange;
 import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
@@ -38,6 +42,8 @@ abstract class NamespaceCatalog implements SupportsNamespaces {
         WarehouseSettings settings = WarehouseSettings.of(name, options, Warehouse::sessionHadoopSettings);
         EngineMemory.checkOnDriver();
         Warehouse warehouse = SharedWarehouses.open(settings);
+        ScalaInterop.optional(SparkSession.getActiveSession())
+                .ifPresent(spark -> QueryWatcher.watch(spark.sparkContext(), NamespaceCatalog::warehouseOf));
         opened = new Opened(
                 name, warehouse, new CatalogNames(name, warehouse.metastore().namespaces()));
     }
@@ -54,6 +60,12 @@ abstract class NamespaceCatalog implements SupportsNamespaces {
 
     CatalogNames names() {
         return opened().names();
+    }
+
+    /** What short names mean in the active session. */
+    @Internal
+    public Schemas schemas() {
+        return names().schemas();
     }
 
     @Override
@@ -134,6 +146,21 @@ abstract class NamespaceCatalog implements SupportsNamespaces {
                 .orElseThrow(() -> new NoSuchNamespaceException(parts));
     }
 
+    /** The name of a project lists all its databases, unless it is the current namespace or also the name of a database. */
+    List<Namespace> databasesIn(String[] namespace) throws NoSuchNamespaceException {
+        Namespaces namespaces = namespaces();
+        Optional<Namespace> database = names().database(namespace)
+                .filter(name -> namespaces.find(name).isPresent())
+                .filter(name -> namespace.length != 1
+                        || !name.isDefault()
+                        || !namespaceExists(namespace)
+                        || namespace[0].equalsIgnoreCase(name.database())
+                        || schemas().current().equals(List.of(namespace)));
+        return database.isPresent()
+                ? List.of(database.get())
+                : namespaces.databases(existing(namespace).name().project());
+    }
+
     private static void requireNoLocation(Namespace namespace, Map<String, String> properties) {
         if (properties.containsKey(PROP_LOCATION)) {
             throw ErrorCode.UNSUPPORTED_OPTION.error(
@@ -147,6 +174,10 @@ abstract class NamespaceCatalog implements SupportsNamespaces {
 
     private Opened opened() {
         return requireNonNull(opened, "Spark has not initialized the catalog");
+    }
+
+    private static Optional<Warehouse> warehouseOf(CatalogPlugin catalog) {
+        return catalog instanceof NamespaceCatalog kiln ? Optional.of(kiln.warehouse()) : Optional.empty();
     }
 
     /** On Spark 3.5 the property means nothing. */

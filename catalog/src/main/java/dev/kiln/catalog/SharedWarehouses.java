@@ -1,5 +1,6 @@
 package dev.kiln.catalog;
 
+import dev.kiln.catalog.queries.QueryLog;
 import dev.kiln.table.store.CommitHooks;
 import dev.kiln.table.store.FollowUp;
 import dev.kiln.table.store.ProtocolUpgrade;
@@ -45,6 +46,7 @@ public final class SharedWarehouses {
     }
 
     private static void flush() {
+        QueryLog.saveAll();
         OPEN.values().stream()
                 .filter(open -> !open.isClosed())
                 .forEach(open -> open.metastore().flush());

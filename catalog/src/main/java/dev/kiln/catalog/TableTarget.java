@@ -8,6 +8,7 @@ import dev.kiln.metadata.job.JobSpec;
 import dev.kiln.metadata.store.TableRecord;
 import dev.kiln.table.job.Job;
 import dev.kiln.table.store.PinnedTable;
+import dev.kiln.views.definition.PlainView;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,14 @@ public record TableTarget(InternalCatalog catalog, Identifier identifier) {
     public static TableTarget of(SparkSession spark, String name) {
         SourceNames names = new SourceNames(spark);
         return of(names, parse(names, name));
+    }
+
+    /** Empty unless the name is in a Kiln catalog, whether or not a temporary view hides it. */
+    public static Optional<TableTarget> ifInternal(SparkSession spark, List<String> name) {
+        SourceNames.Resolved resolved = new SourceNames(spark).resolve(name);
+        return resolved.catalog() instanceof InternalCatalog catalog
+                ? Optional.of(new TableTarget(catalog, resolved.identifier()))
+                : Optional.empty();
     }
 
     /** Resolves a name in a given catalog, which the name may repeat. */
@@ -84,9 +93,15 @@ public record TableTarget(InternalCatalog catalog, Identifier identifier) {
         return catalog.pin(identifier);
     }
 
+    public Optional<PlainView> plainView() {
+        return name().flatMap(name -> PlainView.find(catalog.warehouse().metastore(), name));
+    }
+
     public PinnedTable pin() {
-        return find().orElseThrow(() ->
-                ErrorCode.TABLE_NOT_FOUND.error("The table does not exist. Check its name, or create it."));
+        return find().orElseThrow(() -> plainView().isPresent()
+                ? ErrorCode.UNSUPPORTED_OPERATION.error(
+                        "It is a view that stores no rows. Name a table or a materialized view.")
+                : ErrorCode.TABLE_NOT_FOUND.error("The table does not exist. Check its name, or create it."));
     }
 
     /** As {@link #pin}, for an operation that changes rows, which a materialized view or a link refuses. */

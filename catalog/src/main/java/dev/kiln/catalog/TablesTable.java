@@ -42,7 +42,8 @@ final class TablesTable implements SystemTable {
     }
 
     @Override
-    public Stream<Row> rows(Warehouse warehouse) {
+    public Stream<Row> rows(Request request) {
+        Warehouse warehouse = request.warehouse();
         return warehouse.metastore().tables().all().stream()
                 .map(entry -> row(entry, warehouse.table(entry.id())))
                 .sorted(Comparator.comparing(row -> row.getString(0)));

@@ -34,7 +34,8 @@ final class ViewsTable implements SystemTable {
     }
 
     @Override
-    public Stream<Row> rows(Warehouse warehouse) {
+    public Stream<Row> rows(Request request) {
+        Warehouse warehouse = request.warehouse();
         return warehouse.metastore().dependencies().views().stream()
                 .flatMap(id -> warehouse.metastore().tables().findById(id).stream())
                 .map(view -> row(warehouse, view.descriptor()));

@@ -81,7 +81,6 @@ class RefusalsTest extends KilnSpark {
     void unsupportedStatementsChangeNothing() {
         sql("CREATE TABLE t PARTITIONED BY (p) AS SELECT 1 AS id, 2 AS p");
         assertRefused("ALTER TABLE t SET LOCATION '/elsewhere'", "LOCATION");
-        assertRefused("ALTER TABLE t DROP PARTITION (p = 2)", "partition management");
         assertRefused("TRUNCATE TABLE t PARTITION (p = 2)", "partition management");
         assertRefused("DROP TABLE t PURGE", "PURGE is not supported");
         assertRefused("CREATE OR REPLACE TABLE t USING orc AS SELECT 5 AS id", "orc is not supported");

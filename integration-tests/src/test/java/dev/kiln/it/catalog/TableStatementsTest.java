@@ -173,28 +173,19 @@ class TableStatementsTest extends KilnSpark {
     }
 
     @Test
-    void aProjectMistakenForADatabaseIsExplained() {
-        sql("CREATE DATABASE mistaken");
-        assertRefused("CREATE TABLE mistaken.t (a int)", "is a project", "CREATE NAMESPACE default.mistaken");
-        sql("USE mistaken");
-        assertRefused("CREATE TABLE t (a int)", "is a project", "CREATE NAMESPACE mistaken.default");
-        sql("DROP NAMESPACE mistaken");
-    }
-
-    @Test
     void optionsAreRefusedRatherThanIgnored() {
         sql("CREATE TABLE t PARTITIONED BY (p) AS SELECT 1 AS id, 'a' AS p");
         assertThatThrownBy(() -> data(2, "b")
                         .write()
-                        .option("partitionOverwriteMode", "dynamic")
+                        .option("txnAppId", "nightly")
                         .mode("overwrite")
                         .insertInto("t"))
-                .hasMessageContaining("option partitionOverwriteMode is not supported");
+                .hasMessageContaining("option txnAppId is not supported");
         assertThatThrownBy(() -> data(2, "b")
                         .writeTo("t")
-                        .option("replaceWhere", "p = 'b'")
+                        .option("userMetadata", "nightly")
                         .createOrReplace())
-                .hasMessageContaining("option replaceWhere is not supported");
+                .hasMessageContaining("option userMetadata is not supported");
         assertThatThrownBy(() ->
                         spark.read().option("startingVersion", 0).table("t").count())
                 .hasMessageContaining("option startingVersion is not supported");

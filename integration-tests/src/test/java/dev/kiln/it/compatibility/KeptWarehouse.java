@@ -105,8 +105,8 @@ final class KeptWarehouse implements AutoCloseable {
                 users().grant(words.get(0), words.get(2), Role.MANAGER);
             }
             case "\\login" -> {
-                UserRecord user =
-                        new Authenticator(users(), QUICK, Clock.systemUTC()).verify(words.get(0), words.get(1), "test");
+                UserRecord user = new Authenticator(warehouse().metastore(), QUICK, Clock.systemUTC())
+                        .verify(words.get(0), words.get(1), "test");
                 List<String> grants = new ArrayList<>();
                 user.grants().forEach((project, role) -> grants.add(project.project() + "|" + role));
                 return grants;

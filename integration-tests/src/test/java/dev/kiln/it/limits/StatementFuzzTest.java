@@ -22,6 +22,8 @@ class StatementFuzzTest extends KilnSpark {
             "EXPLAIN CREATE MATERIALIZED VIEW IF NOT EXISTS `v` USING mergetree REFRESH ON COMMIT AS (SELECT 1 FROM t);",
             "REFRESH MATERIALIZED VIEW default.db.v FULL",
             "DROP MATERIALIZED VIEW IF EXISTS v CASCADE",
+            "ALTER TABLE db.t SWAP WITH `db`.u",
+            "EXPLAIN ANALYZE SELECT 1",
             "SHOW MATERIALIZED VIEWS IN INTERNAL_CATALOG.default.db LIKE 'v*'");
     private static final List<String> SPARKS = List.of(
             "SELECT call, materialized FROM system.calls WHERE a = 'CALL system.load()' -- MATERIALIZED VIEW",
@@ -50,7 +52,13 @@ class StatementFuzzTest extends KilnSpark {
             "cancel('00000000-0000-0000-0000-000000000000')");
 
     /** Whatever has none of this is certainly not Kiln's. */
-    private static final Pattern MAY_BE_OURS = Pattern.compile("(?isu)CALL.*system|MATERIALIZED.*VIEW");
+    private static final Pattern MAY_BE_OURS =
+            Pattern.compile("(?isu)CALL.*system|MATERIALIZED.*VIEW|SWAP|LIKE|ANALYZE");
+
+    /** Spark parses these, and Kiln runs them if they turn out to name something of its own. */
+    private static final Pattern TAKEN_OVER =
+            Pattern.compile("plan '?(CreateView|AlterViewAs|DropView|ShowViews|ShowColumns"
+                    + "|ShowTable|CreateTableLike|Analyze|SetViewProp|RenameTable|ShowPartitions|DropPartitions)");
 
     @Test
     void kilnsStatementsFailOnlyWithItsErrorsAndOthersGetWhatSparkGives() {
@@ -60,8 +68,10 @@ class StatementFuzzTest extends KilnSpark {
             String text = fuzzer.mutate(fuzzer.oneIn(3) ? SPARKS : OURS);
             String expected = outcome(plain, text);
             // Spark 4 parses any CALL.
-            if ((expected.startsWith("plan") && !expected.contains("UnresolvedProcedure"))
-                    || !MAY_BE_OURS.matcher(text).find()) {
+            boolean sparks = expected.startsWith("plan") && !expected.contains("UnresolvedProcedure");
+            if (TAKEN_OVER.matcher(expected).lookingAt()) {
+                fuzzer.attemptSql(text, () -> kiln.parsePlan(text));
+            } else if (sparks || !MAY_BE_OURS.matcher(text).find()) {
                 assertThat(outcome(kiln, text)).as(text).isEqualTo(expected);
             } else if (!outcome(kiln, text).equals(expected)) {
                 fuzzer.attemptSql(text, () -> kiln.parsePlan(text));

@@ -43,7 +43,11 @@ class SystemTablesTest extends MaintenanceFixture {
         }
         assertThat(rows("SHOW TABLES IN system"))
                 .containsExactly(
-                        "system|tables|false", "system|views|false", "system|jobs|false", "system|job_log|false");
+                        "system|tables|false",
+                        "system|views|false",
+                        "system|jobs|false",
+                        "system|job_log|false",
+                        "system|queries|false");
         assertRefused("INSERT INTO system.tables SELECT * FROM system.tables", "does not support");
     }
 

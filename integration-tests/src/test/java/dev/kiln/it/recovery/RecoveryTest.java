@@ -5,12 +5,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.kiln.it.MetastoreImage;
 import dev.kiln.loader.queue.Status;
+import dev.kiln.maintenance.backup.Backup;
+import dev.kiln.maintenance.backup.BackupRestore;
+import dev.kiln.table.files.Location;
 import dev.kiln.table.store.Warehouse;
 import dev.kiln.table.store.WarehouseSettings;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -58,6 +63,40 @@ class RecoveryTest extends RecoveryFixture {
         use(settings);
         assertThat(List.of(ids("t"), ids("total"), ids("later.made"))).containsExactly("0,1,2,3,4", "10", "9");
         assertThat(rows("CALL system.recover()")).isEmpty();
+    }
+
+    @Test
+    void plainViewsComeBackFromTheFilesAndFromABackup() {
+        use(Deployment.LOCAL_SQLITE.create(directory));
+        sql(
+                "CREATE TABLE t AS SELECT 1 AS id",
+                "CREATE VIEW changed AS SELECT 2 AS id",
+                "CREATE VIEW gave_way AS SELECT 3 AS id");
+        MetastoreImage old = image();
+        sql(
+                "ALTER VIEW changed AS SELECT id + 3 AS id FROM t",
+                "DROP VIEW gave_way",
+                "ALTER TABLE t RENAME TO gave_way",
+                "CREATE VIEW t AS SELECT 5 AS id",
+                "CREATE SCHEMA later",
+                "CREATE VIEW later.made AS SELECT 6 AS id");
+        old.putBack();
+
+        assertThat(rows("CALL system.recover()"))
+                .contains(
+                        "default.default.changed|NULL|NULL|adopted its definition|NULL",
+                        "later.default.made|NULL|NULL|added|NULL");
+        assertThat(Stream.of("gave_way", "changed", "later.made").map(this::ids))
+                .containsExactly("1", "8", "6");
+        assertThat(rows("CALL system.recover()")).isEmpty();
+
+        Location backup = Deployment.LOCAL_SQLITE.newDirectory(directory);
+        Backup.run(settings, backup);
+        WarehouseSettings target = Deployment.LOCAL_SQLITE.create(directory);
+        BackupRestore.run(backup, target);
+        use(target);
+        assertThat(Stream.of("gave_way", "changed", "later.made").map(this::ids))
+                .containsExactly("1", "8", "6");
     }
 
     @ParameterizedTest

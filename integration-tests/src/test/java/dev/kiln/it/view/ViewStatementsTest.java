@@ -225,7 +225,7 @@ final class ViewStatementsTest extends ViewFixture {
                 List.of("AS SELECT amount FROM t", "Its query is not valid", "`amt`"),
                 List.of("AS SELECT usr, sum(amt) FROM t GROUP BY k", "Its query is not valid", "usr"),
                 List.of("AS SELECT k, amt AS K FROM t", "two columns named K"),
-                List.of("PARTITIONED (k) AS " + TOTALS, "clauses between"),
+                List.of("PARTITIONED (k) AS " + TOTALS, "clauses after"),
                 List.of(
                         "PARTITIONED BY (total) AS " + TOTALS,
                         "not one of the view's grouping keys",

@@ -243,6 +243,7 @@ final class LoadPlan {
         LogicalPlan checked = CommandNodes.castForInsert(
                 name.toString(),
                 definition.schema(),
+                false,
                 Frames.planOf(rows),
                 spark.sessionState().conf());
         return Frames.of(spark, checked).queryExecution().toRdd().count();

@@ -29,7 +29,7 @@ public final class BoundProcedure implements Procedures.Bound {
             new PreloadProcedure(),
             new RefreshProcedure(),
             new MaintainProcedure(),
-            new JobControlProcedure("cancel", Jobs::cancel),
+            new CancelProcedure(),
             new JobControlProcedure("pause", Jobs::pause),
             new JobControlProcedure("resume", Jobs::resume));
 
@@ -60,9 +60,22 @@ public final class BoundProcedure implements Procedures.Bound {
         return PROCEDURES.stream().map(Procedure::name).toList();
     }
 
+    public InternalCatalog catalog() {
+        return catalog;
+    }
+
+    public String name() {
+        return procedure.name();
+    }
+
+    /** The name of the parameter for each argument. */
+    public List<String> parameters() {
+        return List.copyOf(parameters);
+    }
+
     @Override
     public StructType output() {
-        return procedure.output();
+        return procedure.outputGiven(parameters);
     }
 
     @Override

@@ -3,15 +3,16 @@ package dev.kiln.loader.procedure;
 import dev.kiln.catalog.InternalCatalog;
 import dev.kiln.metadata.job.JobRecord;
 import dev.kiln.metadata.store.Jobs;
+import dev.kiln.table.setting.KilnSettings;
 import java.util.List;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
-/** {@code system.cancel}, {@code system.pause} and {@code system.resume}. */
+/** {@code system.pause}, {@code system.resume}, and {@code system.cancel} of a job. */
 record JobControlProcedure(String name, Action action) implements Procedure {
-    private static final Parameter<String> JOB_ID = Parameter.text("job_id");
+    static final Parameter<String> JOB_ID = Parameter.text("job_id");
 
     @FunctionalInterface
     interface Action {
@@ -31,9 +32,7 @@ record JobControlProcedure(String name, Action action) implements Procedure {
     @Override
     public List<Row> call(SparkSession spark, InternalCatalog catalog, Arguments arguments) {
         JobRecord job = action.apply(
-                catalog.warehouse().metastore().jobs(),
-                arguments.required(JOB_ID),
-                spark.sparkContext().sparkUser());
+                catalog.warehouse().metastore().jobs(), arguments.required(JOB_ID), KilnSettings.userOf(spark));
         return List.of(RowFactory.create(job.id(), job.state().toString()));
     }
 }

@@ -20,6 +20,11 @@ interface Procedure {
 
     StructType output();
 
+    /** Takes the names of a call's arguments. */
+    default StructType outputGiven(List<String> arguments) {
+        return output();
+    }
+
     /** The kind of job that a call is, if it is one. */
     default Optional<JobKind> jobKind(Arguments arguments) {
         return JobKind.named(name());

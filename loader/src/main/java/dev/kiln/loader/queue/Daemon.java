@@ -1,6 +1,7 @@
 package dev.kiln.loader.queue;
 
 import dev.kiln.catalog.InternalCatalog;
+import dev.kiln.catalog.queries.QueryWatcher;
 import dev.kiln.compat.failure.Failure;
 import dev.kiln.error.ErrorKind;
 import dev.kiln.metadata.store.JobRun;
@@ -25,6 +26,9 @@ import org.slf4j.LoggerFactory;
 
 /** What a server does in the background: it runs queued jobs, queues scheduled ones, and takes over those of dead processes. */
 public final class Daemon implements AutoCloseable {
+
+    /** The scheduler's pool that jobs run in. */
+    public static final String POOL = "kiln-jobs";
 
     private static final Logger LOG = LoggerFactory.getLogger(Daemon.class);
     private static final long POLL_MILLIS = 200;
@@ -126,7 +130,8 @@ public final class Daemon implements AutoCloseable {
         running.add(run);
         try {
             // Under Spark's fair scheduler, jobs then share the cores with queries.
-            spark.sparkContext().setLocalProperty("spark.scheduler.pool", "kiln-jobs");
+            spark.sparkContext().setLocalProperty("spark.scheduler.pool", POOL);
+            spark.sparkContext().addJobTag(QueryWatcher.UNLOGGED);
             new QueuedJob(spark, catalog, run, slice).carryOut();
         } catch (Exception e) {
             Failure failure = Failure.of(e, "");

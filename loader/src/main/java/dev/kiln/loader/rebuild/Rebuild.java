@@ -19,6 +19,7 @@ import dev.kiln.table.store.Transaction;
 import dev.kiln.table.store.WriterRole;
 import dev.kiln.table.store.Writes;
 import dev.kiln.views.definition.DependentViews;
+import dev.kiln.views.definition.Rebinding;
 import dev.kiln.views.definition.View;
 import dev.kiln.views.definition.ViewDraft;
 import dev.kiln.views.refresh.Refresh;
@@ -107,6 +108,10 @@ public final class Rebuild {
     }
 
     private RebuildResult startOrResume(RebuildRequest request) {
+        if (View.of(live).map(Rebinding::of).filter(Rebinding::isDue).isPresent()) {
+            throw ErrorCode.INVALID_VIEW.error(
+                    "A name in its query has come to mean something else. Run REFRESH MATERIALIZED VIEW first.");
+        }
         LogMetadata metadata = live.snapshot().metadata();
         Optional<Shadow> found = Shadow.find(transaction, lease);
         Optional<Shadow> paused = found.filter(shadow -> shadow.blueprint().kind() == Blueprint.Kind.REBUILD
@@ -149,14 +154,24 @@ public final class Rebuild {
         return target;
     }
 
-    private RebuildResult replaceBy(ViewDraft draft, boolean withData) {
-        LogMetadata metadata = live.snapshot().metadata();
+    /** As {@link #replace}, with a definition that is worked out once no other rebuild can change the view. */
+    static RebuildResult redefine(SparkSession spark, View view, Function<View, Optional<ViewDraft>> definition) {
+        return leased(spark, view.table(), "CREATE OR REPLACE", RebuildListener.REPORTING, rebuild -> {
+            View live = View.of(rebuild.live).orElseThrow();
+            return definition
+                    .apply(live)
+                    .map(draft -> rebuild.replaceBy(draft, live.state().isPresent()))
+                    .orElseGet(() -> RebuildResult.without(RebuildResult.State.SKIPPED, "another has rebuilt it"));
+        });
+    }
+
+    /** What the swap would be refused for is refused here, before any work is done, or any thrown away. */
+    static Blueprint blueprintFor(View view, ViewDraft draft, boolean withData) {
+        PinnedTable live = view.table();
         Blueprint blueprint = new Blueprint(
                 withData ? Blueprint.Kind.REPLACE : Blueprint.Kind.REPLACE_WITH_NO_DATA,
-                metadata,
+                live.snapshot().metadata(),
                 draft.table().withHistory(ColumnHistory.NONE.inNewLineage()));
-        // What the swap would be refused for is refused before any work is done, or any thrown away.
-        View view = View.of(live).orElseThrow();
         View next = ViewBackfill.blank(view, blueprint.target());
         live.stored()
                 .metastore()
@@ -164,9 +179,14 @@ public final class Rebuild {
                 .requireNoCycle(live.stored().id(), draft.definition().sourceIds());
         DependentViews.requireIntact(live, live.at(next.table().snapshot()));
         FrozenGroups.mustBeCarried(view, next, blueprint.kind());
+        return blueprint;
+    }
+
+    private RebuildResult replaceBy(ViewDraft draft, boolean withData) {
+        Blueprint blueprint = blueprintFor(View.of(live).orElseThrow(), draft, withData);
         Optional<Shadow> same = Shadow.find(transaction, lease)
                 .filter(shadow -> shadow.blueprint().replacesAs(blueprint)
-                        && shadow.blueprint().fits(metadata));
+                        && shadow.blueprint().fits(blueprint.basis()));
         return carryOn(
                 same.orElseGet(() -> open(blueprint)), RebuildLimits.DEFAULT, same.isPresent() ? RESUMED : STARTED);
     }

@@ -227,7 +227,7 @@ final class ViewBackfill implements Backfill {
     /** Otherwise groups would be frozen without the changes that they had while they were open. */
     private void freshenLiveView() {
         try {
-            Refresh.alone(live.at(live.table().stored().newest()), false);
+            Refresh.asBound(live.at(live.table().stored().newest()));
         } catch (Exception e) {
             LOG.warn("The frozen groups of {} are carried over as they are. {}", live.name(), Refresh.describe(e));
         }

@@ -3,6 +3,7 @@ package dev.kiln.loader.sql;
 import dev.kiln.compat.LeafCommand;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.loader.procedure.BoundProcedure;
+import java.util.List;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -22,5 +23,13 @@ public final class CallCommand extends LeafCommand {
     @Override
     public Seq<Row> run(SparkSession spark) {
         return ScalaInterop.seq(procedure.call(spark, ScalaInterop.list(arguments)));
+    }
+
+    public BoundProcedure procedure() {
+        return procedure;
+    }
+
+    public List<Expression> values() {
+        return ScalaInterop.list(arguments);
     }
 }

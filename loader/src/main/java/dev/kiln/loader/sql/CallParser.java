@@ -84,10 +84,7 @@ final class CallParser {
             } while (tokens.skip(","));
             expect(")");
         }
-        while (tokens.peek().getText().equals(";")) {
-            tokens.take();
-        }
-        if (!tokens.atEnd() || tokens.hasUnclosedComment()) {
+        if (!tokens.skipToEnd()) {
             throw mistake("the end of the statement");
         }
     }

@@ -4,6 +4,7 @@ import dev.kiln.catalog.InternalCatalog;
 import dev.kiln.compat.ExtendingParser;
 import dev.kiln.compat.RowChangeGuard;
 import dev.kiln.compat.SparkLine;
+import dev.kiln.compat.StatementText;
 import dev.kiln.compat.ThriftServerGuard;
 import dev.kiln.compat.failure.Failure;
 import dev.kiln.error.ErrorCode;
@@ -24,21 +25,31 @@ public final class KilnParser extends ExtendingParser {
         this.spark = spark;
     }
 
+    /** A {@link CallCommand} or its {@code EXPLAIN} on every line of Spark. Empty unless the text calls a procedure of Kiln's. */
+    public static Optional<LogicalPlan> parseCall(SparkSession spark, String text, ParserInterface expressions)
+            throws ParseException {
+        return StringUtils.containsIgnoreCase(text, "CALL")
+                ? new CallParser(new VariableSubstitution().substitute(text), expressions)
+                        .parse(() -> spark.sessionState().catalogManager())
+                : Optional.empty();
+    }
+
     @Override
     protected Optional<LogicalPlan> parseOwn(String text) throws ParseException {
+        return parseWithoutText(text).map(plan -> StatementText.attach(plan, text));
+    }
+
+    private Optional<LogicalPlan> parseWithoutText(String text) throws ParseException {
         ThriftServerGuard.openIfOutOfSight(spark, InternalCatalog.class);
         try {
-            if (StringUtils.containsIgnoreCase(text, "UNDROP")) {
-                Optional<LogicalPlan> undrop =
-                        UndropParser.parse(spark, new VariableSubstitution().substitute(text), next);
-                if (undrop.isPresent()) {
-                    return undrop;
+            if (StringUtils.containsAnyIgnoreCase(text, TableParser.KEYWORDS)) {
+                Optional<KilnStatement> statement =
+                        new TableParser(spark, new VariableSubstitution().substitute(text), next).parse();
+                if (statement.isPresent()) {
+                    return statement.map(StatementCommand::new);
                 }
             }
-            Optional<LogicalPlan> call = StringUtils.containsIgnoreCase(text, "CALL")
-                    ? new CallParser(new VariableSubstitution().substitute(text), next)
-                            .parse(() -> spark.sessionState().catalogManager())
-                    : Optional.empty();
+            Optional<LogicalPlan> call = parseCall(spark, text, next);
             if (call.isPresent()) {
                 // Spark 4 parses it again, and asks the catalog for the procedure. It has been held to Kiln's limits by
                 // now.
@@ -54,6 +65,10 @@ public final class KilnParser extends ExtendingParser {
 
     @Override
     protected LogicalPlan finish(LogicalPlan parsed) {
-        return RowChangeGuard.guard(parsed, InternalCatalog.class, spark);
+        SparkStatements statements = new SparkStatements(spark, parsed);
+        return statements
+                .take()
+                .map(statement -> StatementText.carry(parsed, new StatementCommand(statement)))
+                .orElseGet(() -> RowChangeGuard.guard(statements.withDatabaseInFull(), InternalCatalog.class, spark));
     }
 }

@@ -2,6 +2,7 @@ package dev.kiln.loader.sql;
 
 import dev.kiln.compat.LeafCommand;
 import dev.kiln.compat.ScalaInterop;
+import dev.kiln.compat.StatementText;
 import dev.kiln.compat.failure.Secrets;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Row;
@@ -18,7 +19,7 @@ public final class MaskSecretSettings extends Rule<LogicalPlan> {
 
     @Override
     public LogicalPlan apply(LogicalPlan plan) {
-        return plan instanceof SetCommand set ? new MaskedSetCommand(set) : plan;
+        return plan instanceof SetCommand set ? StatementText.carry(set, new MaskedSetCommand(set)) : plan;
     }
 
     /** Its rows start with a key and a value. */

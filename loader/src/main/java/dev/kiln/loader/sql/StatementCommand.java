@@ -19,4 +19,8 @@ public final class StatementCommand extends LeafCommand {
     public Seq<Row> run(SparkSession spark) {
         return ScalaInterop.seq(statement.action().apply(spark));
     }
+
+    public Footprint footprint() {
+        return statement.footprint().get();
+    }
 }

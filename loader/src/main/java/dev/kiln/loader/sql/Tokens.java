@@ -9,7 +9,7 @@ import org.apache.spark.sql.catalyst.parser.UpperCaseCharStream;
 /** A statement's tokens, by Spark's own lexer, without comments. They are read only as far as they are asked for. */
 final class Tokens {
     private final SqlBaseLexer lexer;
-    private final int length;
+    private final String text;
     private Token next;
     private int depth;
     private int count;
@@ -19,7 +19,7 @@ final class Tokens {
     Tokens(String text) {
         lexer = new SqlBaseLexer(new UpperCaseCharStream(CharStreams.fromString(text)));
         lexer.removeErrorListeners();
-        length = text.length();
+        this.text = text;
         next = read();
     }
 
@@ -28,7 +28,7 @@ final class Tokens {
      * and much memory for each token.
      */
     void claim() {
-        Limit.STATEMENT_LENGTH.require("The statement", length);
+        Limit.STATEMENT_LENGTH.require("The statement", text.length());
         maxDepth = Limit.STATEMENT_DEPTH.allowed();
         maxCount = Limit.STATEMENT_TOKENS.allowed();
     }
@@ -64,11 +64,33 @@ final class Tokens {
         return found;
     }
 
+    /** Takes the parts of a dotted name, as they are written. */
+    String takeName() {
+        StringBuilder name = new StringBuilder(take().getText());
+        while (skip(".")) {
+            name.append(" . ").append(take().getText());
+        }
+        return name.toString();
+    }
+
+    /** The text from the next token on. */
+    String rest() {
+        return atEnd() ? "" : text.substring(text.offsetByCodePoints(0, next.getStartIndex()));
+    }
+
+    /** Takes any semicolons, and says whether the text ends there. */
+    boolean skipToEnd() {
+        while (next.getText().equals(";")) {
+            take();
+        }
+        return atEnd() && !hasUnclosedComment();
+    }
+
     boolean atEnd() {
         return next.getType() == Token.EOF;
     }
 
-    boolean hasUnclosedComment() {
+    private boolean hasUnclosedComment() {
         return lexer.has_unclosed_bracketed_comment;
     }
 

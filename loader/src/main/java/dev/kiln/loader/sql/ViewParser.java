@@ -1,9 +1,7 @@
 package dev.kiln.loader.sql;
 
 import dev.kiln.catalog.InternalCatalog;
-import dev.kiln.catalog.SourceNames;
 import dev.kiln.catalog.TableTarget;
-import dev.kiln.compat.CommandNodes;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.compat.SparkTypes;
 import dev.kiln.error.ErrorCode;
@@ -13,7 +11,6 @@ import dev.kiln.loader.view.DropView;
 import dev.kiln.loader.view.ExplainView;
 import dev.kiln.loader.view.RefreshTarget;
 import dev.kiln.loader.view.ShowViews;
-import dev.kiln.table.definition.TableProperty;
 import dev.kiln.table.derived.RefreshPolicy;
 import dev.kiln.table.runtime.SqlFragments;
 import dev.kiln.table.setting.Durations;
@@ -23,21 +20,16 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import org.antlr.v4.runtime.Token;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.parser.ParserInterface;
-import org.apache.spark.sql.catalyst.plans.logical.CreateTable;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.UnresolvedTableSpec;
 import org.apache.spark.sql.connector.catalog.CatalogManager;
-import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.types.StructType;
 
 /** Parses the statements about materialized views. Names, a view's table clauses and its query are left to Spark. */
@@ -62,8 +54,8 @@ final class ViewParser {
     Optional<LogicalPlan> parse() throws ParseException {
         Optional<KilnStatement> statement = Optional.empty();
         if (tokens.skip("CREATE")) {
-            statement = create().map(create ->
-                    KilnStatement.withoutResult("CREATE MATERIALIZED VIEW " + create.target(), create::run));
+            statement = create().map(create -> KilnStatement.withoutResult(
+                    "CREATE MATERIALIZED VIEW " + create.target(), footprintOf(create), create::run));
         } else if (tokens.skip("REFRESH")) {
             statement = refresh();
         } else if (tokens.skip("DROP")) {
@@ -111,10 +103,14 @@ final class ViewParser {
                 target.get(),
                 textOf(query),
                 options(clauses, policy),
-                replace
-                        ? CreateView.IfExists.REPLACE
-                        : skipExisting ? CreateView.IfExists.SKIP : CreateView.IfExists.FAIL,
+                CreateView.IfExists.of(replace, skipExisting),
                 withData));
+    }
+
+    private static Footprint footprintOf(CreateView create) {
+        return Footprint.changing(create.target())
+                .running(create.query())
+                .setting(create.options().properties().keySet());
     }
 
     private Optional<KilnStatement> explain() throws ParseException {
@@ -126,6 +122,7 @@ final class ViewParser {
         return found.map(create -> new KilnStatement(
                 "EXPLAIN CREATE MATERIALIZED VIEW " + create.target(),
                 EXPLAINED,
+                footprintOf(create),
                 session -> new ExplainView(create)
                         .run(session).stream()
                                 .map(forecast -> RowFactory.create(
@@ -153,7 +150,11 @@ final class ViewParser {
                 catalog,
                 name.isEmpty() ? List.of(catalogs.currentNamespace()) : name.subList(namesCatalog ? 1 : 0, name.size()),
                 pattern);
-        return Optional.of(new KilnStatement("SHOW MATERIALIZED VIEWS", ShowViews.OUTPUT, session -> show.run()));
+        return Optional.of(new KilnStatement(
+                "SHOW MATERIALIZED VIEWS",
+                ShowViews.OUTPUT,
+                () -> Footprint.listing(catalog, show.listed()),
+                show::run));
     }
 
     private String pattern() throws ParseException {
@@ -185,32 +186,15 @@ final class ViewParser {
                                 + "'. Give a number and a unit from seconds to weeks, such as 10 MINUTES.")));
     }
 
-    private ViewDraft.Options options(String clauses, RefreshPolicy policy) {
-        LogicalPlan parsed;
-        try {
-            parsed = SqlFragments.parse("CREATE TABLE v " + clauses, next::parsePlan);
-        } catch (ParseException e) {
-            throw ErrorCode.INVALID_SQL.error(
-                    "The clauses between the view's name and its query cannot be read: "
-                            + e.getSimpleMessage().replaceFirst(";? line \\d+ pos \\d+$", "")
-                            + " Write them like PARTITIONED BY (day) TBLPROPERTIES (orderByKey = 'usr') REFRESH MANUAL AS SELECT ...",
-                    e);
-        }
-        if (!(parsed instanceof CreateTable table && table.tableSpec() instanceof UnresolvedTableSpec spec)
-                || !table.tableSchema().isEmpty()
-                || spec.location().isDefined()
-                || spec.serde().isDefined()
-                || CommandNodes.hasNewClauses(spec)
-                || !spec.optionExpression().options().isEmpty()) {
-            throw ErrorCode.UNSUPPORTED_OPTION.error(
-                    "A materialized view takes only COMMENT, PARTITIONED BY, CLUSTERED BY, TBLPROPERTIES and REFRESH before its query. Leave the rest out.");
-        }
-        Map<String, String> properties = new TreeMap<>(ScalaInterop.asJava(spec.properties()));
-        ScalaInterop.optional(spec.comment())
-                .ifPresent(comment -> properties.put(TableProperty.COMMENT.key(), comment));
-        ScalaInterop.optional(spec.provider())
-                .ifPresent(provider -> properties.put(TableCatalog.PROP_PROVIDER, provider));
-        return new ViewDraft.Options(ScalaInterop.list(table.partitioning()), properties, policy);
+    private ViewDraft.Options options(String text, RefreshPolicy policy) {
+        TableClauses clauses = TableClauses.parse(
+                        text,
+                        next,
+                        "PARTITIONED BY (day) TBLPROPERTIES (orderByKey = 'usr') REFRESH MANUAL AS SELECT ...")
+                .orElseThrow(
+                        () -> ErrorCode.UNSUPPORTED_OPTION.error(
+                                "A materialized view takes only COMMENT, PARTITIONED BY, CLUSTERED BY, TBLPROPERTIES and REFRESH before its query. Leave the rest out."));
+        return new ViewDraft.Options(clauses.partitioning(), clauses.properties(), policy);
     }
 
     private Optional<KilnStatement> refresh() throws ParseException {
@@ -221,6 +205,7 @@ final class ViewParser {
             return new KilnStatement(
                     "REFRESH MATERIALIZED VIEW " + target,
                     Refresh.Result.SCHEMA,
+                    Footprint.changing(target),
                     session -> Refresh.withThoseBelow(RefreshTarget.viewAt(target), full).stream()
                             .map(Refresh.Result::toRow)
                             .toList());
@@ -235,15 +220,15 @@ final class ViewParser {
         return target().map(target -> {
             DropView drop = new DropView(target, ifExists, !tokens.skip("RESTRICT") && tokens.skip("CASCADE"));
             requireEnd();
-            return KilnStatement.withoutResult("DROP MATERIALIZED VIEW " + target, session -> drop.run());
+            return KilnStatement.withoutResult(
+                    "DROP MATERIALIZED VIEW " + target,
+                    () -> Footprint.changing(drop.targets().toArray(TableTarget[]::new)),
+                    session -> drop.run());
         });
     }
 
     private Optional<TableTarget> target() throws ParseException {
-        SourceNames.Resolved resolved = new SourceNames(spark).resolve(name("the view's name"));
-        return resolved.catalog() instanceof InternalCatalog catalog
-                ? Optional.of(new TableTarget(catalog, resolved.identifier()))
-                : Optional.empty();
+        return TableTarget.ifInternal(spark, name("the view's name"));
     }
 
     private List<String> name(String expected) throws ParseException {
@@ -300,10 +285,7 @@ final class ViewParser {
     }
 
     private void requireEnd() {
-        while (tokens.peek().getText().equals(";")) {
-            tokens.take();
-        }
-        if (!tokens.atEnd() || tokens.hasUnclosedComment()) {
+        if (!tokens.skipToEnd()) {
             throw mistake("the end of the statement");
         }
     }

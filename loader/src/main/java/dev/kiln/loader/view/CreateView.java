@@ -11,6 +11,7 @@ import dev.kiln.loader.rebuild.Rebuild;
 import dev.kiln.loader.rebuild.RebuildListener;
 import dev.kiln.metadata.job.JobKind;
 import dev.kiln.metadata.job.JobOutcome;
+import dev.kiln.table.derived.InlinedView;
 import dev.kiln.table.job.Job;
 import dev.kiln.table.log.LogMetadata;
 import dev.kiln.table.log.Snapshot;
@@ -23,6 +24,7 @@ import dev.kiln.table.store.Writes;
 import dev.kiln.views.definition.View;
 import dev.kiln.views.definition.ViewChains;
 import dev.kiln.views.definition.ViewDraft;
+import dev.kiln.views.definition.VisibleProjects;
 import dev.kiln.views.refresh.Refresh;
 import dev.kiln.views.refresh.RefreshStep;
 import dev.kiln.views.refresh.ViewKeeper;
@@ -39,13 +41,22 @@ public record CreateView(
     public enum IfExists {
         FAIL,
         SKIP,
-        REPLACE
+        REPLACE;
+
+        public static IfExists of(boolean orReplace, boolean ifNotExists) {
+            return orReplace ? REPLACE : ifNotExists ? SKIP : FAIL;
+        }
     }
 
     public void run(SparkSession spark) {
         spark.withActive(() -> Failures.explaining("Cannot create the materialized view " + target + ".", () -> {
             Optional<PinnedTable> existing = target.find();
-            if (existing.isEmpty()) {
+            if (target.plainView().isPresent()) {
+                if (ifExists != IfExists.SKIP) {
+                    throw ErrorCode.TABLE_ALREADY_EXISTS.error(
+                            "A plain view has its name. Drop that, or choose another name.");
+                }
+            } else if (existing.isEmpty()) {
                 ViewDraft draft = draft(spark);
                 asJob(spark, JobKind.REFRESH, () -> create(draft));
             } else if (ifExists == IfExists.FAIL) {
@@ -75,7 +86,17 @@ public record CreateView(
                     query,
                     options,
                     // The query is analysed in a copy of the session, which has no current project.
-                    spelling -> spark.withActive(() -> find(spark, spelling)));
+                    new ViewDraft.Sources() {
+                        @Override
+                        public Optional<InlinedView> view(List<String> spelling) {
+                            return spark.withActive(() -> inlined(resolve(spark, spelling), spelling));
+                        }
+
+                        @Override
+                        public ViewDraft.Found find(List<String> spelling) {
+                            return spark.withActive(() -> found(resolve(spark, spelling), spelling));
+                        }
+                    });
             ViewChains.requireShort(
                     target.catalog().warehouse(),
                     draft.definition(),
@@ -136,33 +157,40 @@ public record CreateView(
         transaction.create(draft.table(), change);
     }
 
-    private ViewDraft.Found find(SparkSession spark, List<String> spelling) {
+    private TableTarget resolve(SparkSession spark, List<String> spelling) {
         SourceNames names = new SourceNames(spark);
         SourceNames.Resolved name = names.resolve(spelling);
-        String written = String.join(".", spelling);
         if (names.isTemporaryView(spelling)
                 || !(name.catalog() instanceof InternalCatalog catalog)
                 || !catalog.warehouse()
                         .root()
                         .equals(target.catalog().warehouse().root())) {
             throw ErrorCode.UNSUPPORTED_OPERATION.error(
-                    "Its query reads " + written
+                    "Its query reads " + String.join(".", spelling)
                             + ", which is not an internal table of the same catalog, so its changes cannot be followed. Load it into one first.");
         }
-        PinnedTable table = catalog.pin(name.identifier())
+        TableTarget source = new TableTarget(catalog, name.identifier());
+        if (!source.name().map(VisibleProjects.toUserOf(spark)::include).orElse(true)) {
+            throw ErrorCode.INVALID_VIEW.error("Its query reads a table outside your projects. Ask for a role there.");
+        }
+        return source;
+    }
+
+    private static Optional<InlinedView> inlined(TableTarget source, List<String> spelling) {
+        return source.plainView()
+                .map(view -> new InlinedView(spelling, source.catalog().name(), view.name(), view.definition()));
+    }
+
+    private static ViewDraft.Found found(TableTarget source, List<String> spelling) {
+        String written = String.join(".", spelling);
+        PinnedTable table = source.find()
                 .orElseThrow(() -> ErrorCode.TABLE_NOT_FOUND.error("Its query reads " + written
-                        + ", which is no table or materialized view. SHOW TABLES lists those that there are."));
+                        + ", which is no table or view. SHOW TABLES lists those that there are."));
         if (table.definition().isLink()) {
             throw ErrorCode.UNSUPPORTED_OPERATION.error(
                     "Its query reads " + written + ", which is a link to Kylin's files, so its"
                             + " changes cannot be followed. Import it with --mode copy first.");
         }
-        return new ViewDraft.Found(
-                table,
-                List.of(
-                        catalog.name(),
-                        table.name().project(),
-                        table.name().database(),
-                        table.name().table()));
+        return ViewDraft.Found.of(source.catalog().name(), table);
     }
 }

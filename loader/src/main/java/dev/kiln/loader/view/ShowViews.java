@@ -1,19 +1,23 @@
 package dev.kiln.loader.view;
 
 import dev.kiln.catalog.InternalCatalog;
+import dev.kiln.catalog.Listing;
+import dev.kiln.catalog.Schemas;
 import dev.kiln.catalog.TableTarget;
-import dev.kiln.compat.ScalaInterop;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.error.KilnException;
+import dev.kiln.metadata.Namespace;
 import dev.kiln.metadata.TableDescriptor;
 import dev.kiln.metadata.TableName;
 import dev.kiln.metadata.store.TableRecord;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.views.definition.View;
+import dev.kiln.views.definition.VisibleProjects;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.types.StructType;
@@ -23,7 +27,14 @@ public record ShowViews(InternalCatalog catalog, List<String> namespace, String 
     public static final StructType OUTPUT =
             StructType.fromDDL("namespace string, name string, fresh boolean, refresh string");
 
-    public List<Row> run() {
+    /** The project or the database that is listed. */
+    public Namespace listed() {
+        Schemas schemas = catalog.schemas();
+        Namespace database = schemas.database(namespace);
+        return namespace.size() == 1 && !schemas.exists(database) ? Namespace.ofProject(namespace.get(0)) : database;
+    }
+
+    public List<Row> run(SparkSession spark) {
         Identifier[] tables;
         try {
             tables = catalog.listTables(namespace.toArray(String[]::new));
@@ -34,13 +45,12 @@ public record ShowViews(InternalCatalog catalog, List<String> namespace, String 
                     e);
         }
         return Arrays.stream(tables)
-                .filter(table -> org.apache.spark.sql.catalyst.util.StringUtils.filterPattern(
-                                ScalaInterop.seq(List.of(table.name())), pattern)
-                        .nonEmpty())
+                .filter(table -> Listing.matches(table.name(), pattern))
                 .flatMap(table -> new TableTarget(catalog, table)
                         .name().flatMap(catalog.warehouse().metastore().tables()::find).stream())
                 .map(TableRecord::descriptor)
                 .filter(table -> table.properties().containsKey(TableDefinition.VIEW))
+                .filter(table -> VisibleProjects.toUserOf(spark).include(table.tableName()))
                 .map(this::row)
                 .toList();
     }

@@ -85,11 +85,16 @@ public final class Recovery {
         return Retry.times(ATTEMPTS).despite(Recovery::isRace, () -> {
             List<RecoveryResult> results = new ArrayList<>();
             List<List<NameRevision>> namespaces = surveyNamespaces(results);
-            List<Discrepancy> discrepancies = withDistinctNames(withoutOrphanedViews(choice.apply(surveyTables())));
+            ViewSurvey views = ViewSurvey.of(warehouse);
+            results.addAll(views.results());
+            List<Discrepancy> discrepancies =
+                    withDistinctNames(withoutOrphanedViews(choice.apply(surveyTables())), views);
             discrepancies.forEach(discrepancy -> results.add(discrepancy.result()));
             results.sort(Comparator.comparing(RecoveryResult::name));
             if (!dryRun) {
+                views.adoptDropped();
                 adopt(namespaces, discrepancies);
+                views.adoptLive();
             }
             return results;
         });
@@ -217,7 +222,7 @@ public final class Recovery {
     }
 
     /** A table that has been given a name since the metastore went back keeps it, as people are using it. */
-    private List<Discrepancy> withDistinctNames(List<Discrepancy> discrepancies) {
+    private List<Discrepancy> withDistinctNames(List<Discrepancy> discrepancies, ViewSurvey views) {
         Set<String> adopted =
                 recoveredIn(discrepancies).stream().map(RecoveredTable::id).collect(Collectors.toSet());
         Set<TableName> taken = new HashSet<>();
@@ -235,6 +240,7 @@ public final class Recovery {
                                     .filter(holder -> !adopted.contains(
                                             holder.descriptor().id()))
                                     .isPresent()
+                            || views.keeps(table.naming().name())
                             || !taken.add(table.naming().name()));
             distinct.add(
                     table != null && clashes

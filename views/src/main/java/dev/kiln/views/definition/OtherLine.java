@@ -9,13 +9,13 @@ import java.util.List;
 import java.util.Optional;
 import org.antlr.v4.runtime.CharStreams;
 import org.antlr.v4.runtime.Token;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.EvalMode;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.parser.SqlBaseLexer;
 import org.apache.spark.sql.catalyst.parser.UpperCaseCharStream;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.TimestampType;
 
@@ -26,11 +26,10 @@ final class OtherLine {
 
     private OtherLine() {}
 
-    /** Spark 3.5 would drop the quote that Spark 4 finds in {@code 'a''b'}. The session has the view's settings. */
-    static String spelling(String query, SparkSession session) {
+    /** Spark 3.5 would drop the quote that Spark 4 finds in {@code 'a''b'}. The view's settings are in force. */
+    static String spelling(String query) {
         ChangedDefault setting = ChangedDefault.DOUBLED_QUOTES;
-        if (setting.isSupported()
-                || Boolean.parseBoolean(setting.valueIn(session.sessionState().conf()))) {
+        if (setting.isSupported() || Boolean.parseBoolean(setting.valueIn(SQLConf.get()))) {
             return query;
         }
         SqlBaseLexer lexer = new SqlBaseLexer(new UpperCaseCharStream(CharStreams.fromString(query)));
@@ -48,8 +47,8 @@ final class OtherLine {
     }
 
     /** Outside ANSI mode, the seconds of a timestamp that do not fit an integer wrap around in Spark 3.5, and are NULL in Spark 4. */
-    static LogicalPlan withItsCasts(LogicalPlan analysed, SparkSession session) {
-        boolean madeOn4 = Boolean.parseBoolean(session.conf().get(MADE_ON_4, "false"));
+    static LogicalPlan withItsCasts(LogicalPlan analysed) {
+        boolean madeOn4 = Boolean.parseBoolean(SQLConf.get().getConfString(MADE_ON_4, "false"));
         return madeOn4 == SparkLine.isAtLeast4()
                 ? analysed
                 : Trees.mapUp(analysed, node -> node.mapExpressions(value -> withItsCasts(value, madeOn4)));

@@ -12,7 +12,9 @@ import dev.kiln.error.ErrorCode;
 import dev.kiln.metadata.TableName;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.definition.TableProperty;
+import dev.kiln.table.derived.InlinedView;
 import dev.kiln.table.derived.ViewDefinition;
+import dev.kiln.table.derived.ViewSource;
 import dev.kiln.table.derived.ViewState;
 import dev.kiln.table.log.CommitSummary;
 import dev.kiln.table.log.Snapshot;
@@ -118,7 +120,7 @@ public final class View {
         if (state.isEmpty()) {
             return Optional.of(Instant.ofEpochMilli(table.snapshot().metadata().createdAt()));
         }
-        if (isFrozenEarly()) {
+        if (isFrozenEarly() || Rebinding.of(this).isDue()) {
             return Optional.of(
                     Collections.min(List.of(now(), state.get().lastRefresh().at())));
         }
@@ -202,13 +204,22 @@ public final class View {
 
     private LogicalPlan analyse(SparkSession session) {
         try {
-            return ViewPlan.analyse(
-                    session,
-                    definition.query(),
-                    spelling -> definition.sources().stream()
+            return ViewPlan.analyse(session, definition.query(), new ViewPlan.Scope() {
+                @Override
+                public Optional<InlinedView> view(List<String> spelling) {
+                    return definition.inlined().stream()
+                            .filter(view -> view.spelling().equals(spelling))
+                            .findFirst();
+                }
+
+                @Override
+                public ViewSource source(List<String> spelling) {
+                    return definition.sources().stream()
                             .filter(source -> source.spelling().equals(spelling))
                             .findFirst()
-                            .orElseThrow());
+                            .orElseThrow();
+                }
+            });
         } catch (Exception e) {
             // Spark throws checked exceptions without declaring them.
             if (e instanceof AnalysisException unknown) {

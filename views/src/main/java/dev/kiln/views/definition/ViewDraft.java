@@ -10,9 +10,11 @@ import dev.kiln.error.ErrorCode;
 import dev.kiln.error.KilnException;
 import dev.kiln.metadata.Names;
 import dev.kiln.metadata.TableName;
+import dev.kiln.table.definition.TableColumn;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.definition.TableProperty;
 import dev.kiln.table.definition.ViewProperties;
+import dev.kiln.table.derived.InlinedView;
 import dev.kiln.table.derived.RefreshPolicy;
 import dev.kiln.table.derived.ViewDefinition;
 import dev.kiln.table.derived.ViewSource;
@@ -48,49 +50,67 @@ import org.apache.spark.sql.types.StructType;
 
 /** A view that is being defined: its query bound to tables, and the table that will store it. */
 public record ViewDraft(TableName name, TableDefinition table, ViewDefinition definition, ViewPlan plan) {
-    /** Finds a table by the name that a query gives it, or throws. */
+    /** Finds what a query names. */
     public interface Sources {
+        Optional<InlinedView> view(List<String> spelling);
+
+        /** For a name that is not a plain view's. Throws if it is no table's either. */
         Found find(List<String> spelling);
     }
 
-    /** {@code fullName} starts with the catalog. */
-    public record Found(PinnedTable table, List<String> fullName) {}
+    /** {@code fullName} starts with the catalog, and the columns have the names that the query knows them by. */
+    public record Found(PinnedTable table, List<String> fullName, List<TableColumn> columns) {
+        public static Found of(String catalog, PinnedTable table) {
+            TableName name = table.name();
+            return new Found(
+                    table,
+                    List.of(catalog, name.project(), name.database(), name.table()),
+                    ViewDefinition.visibleColumns(table.definition()));
+        }
+    }
 
     /** What a statement says besides the query. */
-    public record Options(List<Transform> partitioning, Map<String, String> properties, RefreshPolicy refresh) {}
+    public record Options(List<Transform> partitioning, Map<String, String> properties, RefreshPolicy refresh) {
+        /** Those that would make this view again. */
+        public static Options of(View view) {
+            TableDefinition table = view.table().definition();
+            Map<String, String> properties = new TreeMap<>(table.properties());
+            properties.remove(TableDefinition.VIEW);
+            // Only the default order can name a key that is not a column.
+            if (table.keys().orderBy().stream()
+                    .anyMatch(key ->
+                            view.definition().schema().getFieldIndex(key.name()).isEmpty())) {
+                properties.remove(TableProperty.ORDER_BY_KEY.key());
+            }
+            return new Options(
+                    List.of(table.transforms()), properties, view.definition().refresh());
+        }
+    }
 
     public static ViewDraft of(TableName name, String query, Options options, Sources tables) {
         ViewProperties.requireNotDefinition(name, options.properties().keySet());
         Map<String, String> settings = ViewSettings.of(SparkSession.active());
-        Map<List<String>, ViewSource> named = new LinkedHashMap<>();
-        Map<String, PinnedTable> pinned = new HashMap<>();
-        Function<List<String>, ViewSource> resolve = spelling -> named.computeIfAbsent(spelling, same -> {
-            Found found = tables.find(spelling);
-            String id = found.table().stored().id();
-            pinned.put(id, found.table());
-            return new ViewSource(
-                    id,
-                    spelling,
-                    found.fullName(),
-                    ViewDefinition.visibleColumns(found.table().definition()),
-                    List.of(),
-                    List.of());
-        });
-        Function<String, Optional<View>> views = id -> View.of(requireNonNull(pinned.get(id)));
+        Resolution resolve = new Resolution(tables);
+        Function<String, Optional<View>> views = id -> View.of(requireNonNull(resolve.pinned.get(id)));
         return ViewSettings.applying(settings, session -> {
             LogicalPlan analysed = analyse(session, query, resolve);
             Determinism.require(query, analysed);
+            resolve.inlined
+                    .values()
+                    .forEach(view -> Determinism.require(view.definition().query(), analysed));
             requireOnlySources(analysed);
             if (!Trees.hasOnlyKnownTypes(analysed)) {
                 throw ErrorCode.UNSUPPORTED_TYPE.error(
                         "Its query computes with a type that views do not support, such as a string with a collation or a VARIANT. Write it without.");
             }
             ViewPlan first = ViewPlan.of(analysed, views);
-            named.replaceAll((spelling, source) -> source.using(usedOf(source, analysed), mergedOf(source, first)));
+            resolve.named.replaceAll(
+                    (spelling, source) -> source.using(usedOf(source, analysed), mergedOf(source, first)));
             ViewPlan plan = ViewPlan.of(ViewPlan.analyse(session, query, resolve), views);
             ViewDefinition definition = new ViewDefinition(
                     query,
-                    List.copyOf(named.values()),
+                    List.copyOf(resolve.named.values()),
+                    List.copyOf(resolve.inlined.values()),
                     settings,
                     options.refresh(),
                     plan.schema(),
@@ -99,7 +119,7 @@ public record ViewDraft(TableName name, TableDefinition table, ViewDefinition de
         });
     }
 
-    private static LogicalPlan analyse(SparkSession session, String query, Function<List<String>, ViewSource> sources) {
+    private static LogicalPlan analyse(SparkSession session, String query, ViewPlan.Scope sources) {
         try {
             return ViewPlan.analyse(session, query, sources);
         } catch (Exception e) {
@@ -190,5 +210,35 @@ public record ViewDraft(TableName name, TableDefinition table, ViewDefinition de
                 .filter(stub -> stub.source().equals(source))
                 .flatMap(stub -> stub.exposedStates().columns().stream())
                 .toList();
+    }
+
+    /** Looks each name up once, and remembers what it has found. */
+    private static final class Resolution implements ViewPlan.Scope {
+        private final Sources tables;
+        private final Map<List<String>, InlinedView> inlined = new LinkedHashMap<>();
+        private final Map<List<String>, ViewSource> named = new LinkedHashMap<>();
+        private final Map<String, PinnedTable> pinned = new HashMap<>();
+
+        Resolution(Sources tables) {
+            this.tables = tables;
+        }
+
+        @Override
+        public Optional<InlinedView> view(List<String> spelling) {
+            if (!named.containsKey(spelling) && !inlined.containsKey(spelling)) {
+                tables.view(spelling).ifPresent(view -> inlined.put(spelling, view));
+            }
+            return Optional.ofNullable(inlined.get(spelling));
+        }
+
+        @Override
+        public ViewSource source(List<String> spelling) {
+            return named.computeIfAbsent(spelling, same -> {
+                Found found = tables.find(spelling);
+                String id = found.table().stored().id();
+                pinned.put(id, found.table());
+                return new ViewSource(id, spelling, found.fullName(), found.columns(), List.of(), List.of());
+            });
+        }
     }
 }

@@ -2,27 +2,23 @@ package dev.kiln.views.definition;
 
 import dev.kiln.compat.Catalyst;
 import dev.kiln.compat.PlanNodes;
+import dev.kiln.compat.Relations;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.compat.Trees;
 import dev.kiln.error.ErrorCode;
+import dev.kiln.metadata.TableName;
 import dev.kiln.offload.expression.Declined;
+import dev.kiln.table.derived.InlinedView;
 import dev.kiln.table.derived.ViewSource;
-import dev.kiln.table.runtime.SqlFragments;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.AliasIdentifier;
-import org.apache.spark.sql.catalyst.QueryPlanningTracker;
-import org.apache.spark.sql.catalyst.analysis.Analyzer;
-import org.apache.spark.sql.catalyst.analysis.CTESubstitution;
-import org.apache.spark.sql.catalyst.analysis.RelationTimeTravel;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.plans.FullOuter$;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Distinct;
@@ -70,40 +66,50 @@ public record ViewPlan(
             OneRowRelation.class,
             org.apache.spark.sql.catalyst.plans.logical.Range.class);
 
-    /** Analyses a query in a session that has its settings. {@code sources} takes a table's name as the query spells it. */
-    static LogicalPlan analyse(SparkSession session, String query, Function<List<String>, ViewSource> sources) {
-        LogicalPlan parsed;
-        try {
-            parsed = CTESubstitution.apply(SqlFragments.parse(
-                    OtherLine.spelling(query, session), session.sessionState().sqlParser()::parseQuery));
-        } catch (ParseException e) {
-            throw ErrorCode.INVALID_VIEW.error("Its query cannot be read. " + e.getMessage(), e);
+    /** Says what a name means, as a query spells it. */
+    interface Scope {
+        Optional<InlinedView> view(List<String> spelling);
+
+        /** For a name that is not a plain view's. */
+        ViewSource source(List<String> spelling);
+    }
+
+    /** Analyses a query in a session that has its settings. */
+    static LogicalPlan analyse(SparkSession session, String query, Scope scope) {
+        return StoredQuery.analyse(
+                session, query, (spelling, node) -> stubbed(session, scope, spelling, node, List.of()));
+    }
+
+    private static LogicalPlan stubbed(
+            SparkSession session, Scope scope, List<String> spelling, LogicalPlan node, List<TableName> within) {
+        if (!(node instanceof UnresolvedRelation table)) {
+            throw ErrorCode.UNSUPPORTED_OPERATION.error(
+                    "A view follows the newest version of its sources. Leave out AS OF, or use CREATE TABLE ... AS SELECT.");
         }
-        LogicalPlan stubbed = Trees.mapUp(parsed, node -> {
-            if (node instanceof RelationTimeTravel) {
-                throw ErrorCode.UNSUPPORTED_OPERATION.error(
-                        "A view follows the newest version of its sources. Leave out AS OF, or use CREATE TABLE ... AS SELECT.");
-            }
-            if (!(node instanceof UnresolvedRelation table)) {
-                return node;
-            }
-            if (!table.options().isEmpty() || table.isStreaming()) {
-                throw ErrorCode.UNSUPPORTED_OPERATION.error(
-                        "A view reads the newest version of its sources, whole. Leave out STREAM and the options of "
-                                + table.tableName() + ".");
-            }
-            ViewSource source = sources.apply(ScalaInterop.list(table.multipartIdentifier()));
-            int last = source.fullName().size() - 1;
-            return new SubqueryAlias(
-                    new AliasIdentifier(
-                            source.fullName().get(last),
-                            ScalaInterop.seq(source.fullName().subList(0, last))),
-                    DataSourceV2Relation.create(
-                            new SourceStub(source, ExposedStates.NONE), Option.empty(), Option.empty()));
-        });
-        Analyzer analyzer = session.sessionState().analyzer();
-        return OtherLine.withItsCasts(
-                analyzer.executeAndCheck(stubbed, new QueryPlanningTracker(Option.empty())), session);
+        if (!table.options().isEmpty() || table.isStreaming()) {
+            throw ErrorCode.UNSUPPORTED_OPERATION.error(
+                    "A view reads the newest version of its sources, whole. Leave out STREAM and the options of "
+                            + table.tableName() + ".");
+        }
+        List<String> written = ScalaInterop.list(table.multipartIdentifier());
+        Optional<InlinedView> inlined = scope.view(spelling);
+        if (inlined.isPresent()) {
+            InlinedView view = inlined.get();
+            PlainView plain = new PlainView(view.name(), view.definition());
+            List<TableName> path = plain.below(within);
+            return Relations.aliased(
+                    written,
+                    view.fullName(),
+                    plain.rows(
+                            session,
+                            (inner, read) -> stubbed(session, scope, inner.fullName(view.catalog()), read, path)));
+        }
+        ViewSource source = scope.source(spelling);
+        return Relations.aliased(
+                written,
+                source.fullName(),
+                DataSourceV2Relation.create(
+                        new SourceStub(source, ExposedStates.NONE), Option.empty(), Option.empty()));
     }
 
     /** Takes what {@link #analyse} gave. {@code views} gives a source that is a view, by its id. */

@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.SparkContext;
@@ -81,6 +82,14 @@ public final class ViewSettings {
         } finally {
             outer.forEach(context::setLocalProperty);
         }
+    }
+
+    /** Has a view's settings in force for work that only parses and analyses, which needs no session of its own. */
+    static <T> T inAnalysis(Map<String, String> kept, Supplier<T> work) {
+        SQLConf conf = SQLConf.get().clone();
+        of(conf).keySet().forEach(conf::unsetConf);
+        spelledOut(kept).forEach(conf::setConfString);
+        return SQLConf.withExistingConf(conf, work::get);
     }
 
     /** What to set in a session that has this Spark's defaults. */

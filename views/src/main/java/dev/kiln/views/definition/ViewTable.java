@@ -131,8 +131,7 @@ public final class ViewTable implements SupportsRead, SupportsWrite, SupportsRow
     @Override
     public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
         if (definition.storesStates()) {
-            throw ErrorCode.UNSUPPORTED_ENVIRONMENT.error("Reading the materialized view " + name()
-                    + " needs dev.kiln.KilnExtensions. Add it to spark.sql.extensions.");
+            return new ExtensionNeeded("materialized view " + name(), schema());
         }
         catchUp();
         return storage.newScanBuilder(options);

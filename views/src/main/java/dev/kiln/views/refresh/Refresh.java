@@ -19,12 +19,14 @@ import dev.kiln.table.store.StoredTable;
 import dev.kiln.table.store.Transaction;
 import dev.kiln.table.store.WriterRole;
 import dev.kiln.table.store.Writes;
+import dev.kiln.views.definition.Rebinding;
 import dev.kiln.views.definition.View;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.Row;
@@ -76,8 +78,29 @@ public final class Refresh {
 
     /** A failure is recorded for {@code system.views}, and thrown. */
     public static Result alone(View view, boolean full) {
+        return recordingFailure(view, () -> {
+            if (!Rebinding.of(view).isDue()) {
+                return untilDone(view, full);
+            }
+            View remade = Succession.remade(view);
+            return remade.state().isEmpty()
+                    ? untilDone(remade, full)
+                    : new Result(
+                            view.name(),
+                            remade.table().snapshot().version(),
+                            true,
+                            remade.state().map(ViewState::lastRefresh));
+        });
+    }
+
+    /** As {@link #alone}, from the sources that the view has, whatever its names have come to mean. */
+    public static Result asBound(View view) {
+        return recordingFailure(view, () -> untilDone(view, false));
+    }
+
+    private static Result recordingFailure(View view, Supplier<Result> refresh) {
         try {
-            return Failures.explaining("Cannot refresh " + view.name() + ".", () -> untilDone(view, full));
+            return Failures.explaining("Cannot refresh " + view.name() + ".", refresh);
         } catch (Exception e) {
             dependencies(view).recordFailure(view.table().stored().id(), describe(e));
             throw e;

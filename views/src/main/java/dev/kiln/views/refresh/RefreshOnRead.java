@@ -7,10 +7,12 @@ import dev.kiln.retry.Retry;
 import dev.kiln.table.derived.RefreshPolicy;
 import dev.kiln.table.derived.ViewState;
 import dev.kiln.table.log.Snapshot;
+import dev.kiln.table.runtime.RunningStatement;
 import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.store.StoredTable;
+import dev.kiln.views.definition.Rebinding;
 import dev.kiln.views.definition.View;
-import dev.kiln.views.definition.VisibleViews;
+import dev.kiln.views.definition.VisibleProjects;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
@@ -43,6 +45,11 @@ public final class RefreshOnRead {
         if (state.isEmpty() || view.definition().refresh().trigger() != RefreshPolicy.Trigger.ON_COMMIT) {
             return;
         }
+        if (Rebinding.of(view).isDue()) {
+            refreshing(read, view, () -> Refresh.alone(view, false));
+            catchUp(read, table, seen);
+            return;
+        }
         boolean behind = view.isFrozenEarly();
         for (String id : view.definition().sourceIds()) {
             StoredTable stored = table.stored().warehouse().table(id);
@@ -54,11 +61,15 @@ public final class RefreshOnRead {
             behind |= !state.get().reflects(source);
         }
         if (behind) {
-            try {
-                refresh(view);
-            } catch (Exception e) {
-                throw refusal(read, view, e);
-            }
+            refreshing(read, view, () -> refresh(view));
+        }
+    }
+
+    private static void refreshing(PinnedTable read, View view, Runnable work) {
+        try {
+            RunningStatement.writing(SparkSession.active(), work);
+        } catch (Exception e) {
+            throw refusal(read, view, e);
         }
     }
 
@@ -81,7 +92,7 @@ public final class RefreshOnRead {
     }
 
     private static KilnException refusal(PinnedTable read, View behind, Exception failure) {
-        if (!VisibleViews.in(SparkSession.active()).include(behind.name())) {
+        if (!VisibleProjects.in(SparkSession.active()).include(behind.name())) {
             return ErrorCode.OPERATION_FAILED.error(
                     "Cannot read " + read.name() + ": a materialized view that it reads, in a project"
                             + " that you may not read, is behind its sources and could not be refreshed. Ask an admin to look at it.");

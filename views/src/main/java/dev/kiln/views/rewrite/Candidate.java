@@ -9,7 +9,7 @@ import dev.kiln.table.definition.TableProperty;
 import dev.kiln.table.derived.ViewState;
 import dev.kiln.table.store.PinnedTable;
 import dev.kiln.views.definition.View;
-import dev.kiln.views.definition.VisibleViews;
+import dev.kiln.views.definition.VisibleProjects;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -31,7 +31,7 @@ record Candidate(
     private static final Logger LOG = LoggerFactory.getLogger(Candidate.class);
 
     /** Costs one read of the metastore if there are none. */
-    static List<Candidate> of(PinnedTable table, VisibleViews visible) {
+    static List<Candidate> of(PinnedTable table, VisibleProjects visible) {
         List<Candidate> found = new ArrayList<>();
         try {
             collect(table, null, visible, found);
@@ -88,7 +88,7 @@ record Candidate(
     }
 
     private static void collect(
-            PinnedTable table, @Nullable Candidate below, VisibleViews visible, List<Candidate> found) {
+            PinnedTable table, @Nullable Candidate below, VisibleProjects visible, List<Candidate> found) {
         for (String id :
                 table.stored().metastore().dependencies().viewsOf(table.stored().id())) {
             if (below != null && below.path().contains(id)) {
@@ -105,7 +105,7 @@ record Candidate(
 
     /** Empty if the view is hidden from the query's user. */
     private static Optional<Candidate> read(
-            String id, PinnedTable source, @Nullable Candidate below, VisibleViews visible) {
+            String id, PinnedTable source, @Nullable Candidate below, VisibleProjects visible) {
         try {
             View view = View.of(source.stored().warehouse().pin(id)).orElseThrow();
             return Optional.of(view.name())

@@ -97,8 +97,8 @@ final class Rewriter {
                     other -> reasons.get(other.path()));
             // Another view may do for the tables that are left.
             return rewrite(
-                    answer.noting("answered from the view " + answer.candidate().name()
-                            + (others.isEmpty() ? "" : "; " + others)),
+                    answer.noting(
+                            AnswerFromViews.NOTE + answer.candidate().name() + (others.isEmpty() ? "" : "; " + others)),
                     needed);
         }
         if (inputs.contains(node) && QueriedTable.at(node).isEmpty()) {

@@ -19,7 +19,7 @@ class VisibleViewsTest {
     @Test
     void aSessionKeepsExactlyTheProjectsThatItWasGivenWhateverTheirNames() {
         List<String> given = List.of("sales", "a,b", "*", "50% é+");
-        set(VisibleViews.ofProjects(given.stream().map(Namespace::ofProject).collect(Collectors.toSet()))
+        set(VisibleProjects.ofProjects(given.stream().map(Namespace::ofProject).collect(Collectors.toSet()))
                 .toSetting());
 
         assertThat(given)
@@ -30,14 +30,14 @@ class VisibleViewsTest {
 
     @Test
     void aProjectNamedByAnAsteriskIsNotEveryProject() {
-        set(VisibleViews.ofProjects(Set.of(Namespace.ofProject("*"))).toSetting());
+        set(VisibleProjects.ofProjects(Set.of(Namespace.ofProject("*"))).toSetting());
 
         assertThat(sees(spark, "hr")).isFalse();
     }
 
     @Test
     void noProjectAndAMalformedValueShowNothing() {
-        for (String value : List.of(VisibleViews.NONE.toSetting(), "hr,%zz")) {
+        for (String value : List.of(VisibleProjects.NONE.toSetting(), "hr,%zz")) {
             set(value);
             assertThat(sees(spark, "hr")).as(value).isFalse();
         }
@@ -48,6 +48,6 @@ class VisibleViewsTest {
     }
 
     private static boolean sees(SparkSession session, String project) {
-        return VisibleViews.in(session).include(new TableName(project, "db", "v"));
+        return VisibleProjects.in(session).include(new TableName(project, "db", "v"));
     }
 }

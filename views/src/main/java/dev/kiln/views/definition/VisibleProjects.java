@@ -14,25 +14,25 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 
-/** The views that a session's queries may be answered from, and that its plans and errors may name. */
-public final class VisibleViews {
-    public static final VisibleViews ALL = new VisibleViews(Optional.empty());
-    public static final VisibleViews NONE = ofProjects(Set.of());
+/** The projects that a session's listings, plans and errors may name, and whose views may answer its queries. */
+public final class VisibleProjects {
+    public static final VisibleProjects ALL = new VisibleProjects(Optional.empty());
+    public static final VisibleProjects NONE = ofProjects(Set.of());
 
     private static final String EVERY_PROJECT = "*";
 
     private final Optional<Set<Namespace>> projects;
 
-    private VisibleViews(Optional<Set<Namespace>> projects) {
+    private VisibleProjects(Optional<Set<Namespace>> projects) {
         this.projects = projects;
     }
 
-    public static VisibleViews ofProjects(Set<Namespace> projects) {
-        return new VisibleViews(Optional.of(Set.copyOf(projects)));
+    public static VisibleProjects ofProjects(Set<Namespace> projects) {
+        return new VisibleProjects(Optional.of(Set.copyOf(projects)));
     }
 
-    /** A value that is not understood shows no view. */
-    public static VisibleViews in(SparkSession spark) {
+    /** A value that is not understood shows none. */
+    public static VisibleProjects in(SparkSession spark) {
         String text = KilnSettings.VISIBLE_PROJECTS.in(spark).strip();
         if (text.equals(EVERY_PROJECT)) {
             return ALL;
@@ -47,12 +47,24 @@ public final class VisibleViews {
         }
     }
 
-    public boolean include(TableName view) {
-        return projects.map(some -> some.contains(Namespace.ofProject(view.project())))
-                .orElse(true);
+    /** The projects that a server's user may read. All, in a session that serves no such user. */
+    public static VisibleProjects toUserOf(SparkSession spark) {
+        return KilnSettings.USER.givenIn(spark.sessionState().conf()).isPresent() ? in(spark) : ALL;
     }
 
-    /** The value of the setting that gives a session these views. */
+    public boolean include(TableName table) {
+        return include(table.project());
+    }
+
+    public boolean include(String project) {
+        return projects.map(some -> some.contains(Namespace.ofProject(project))).orElse(true);
+    }
+
+    public boolean areAll() {
+        return projects.isEmpty();
+    }
+
+    /** The value of the setting that gives a session these projects. */
     public String toSetting() {
         return projects.map(some -> some.stream()
                         .map(project ->
