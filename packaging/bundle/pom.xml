@@ -173,6 +173,14 @@
                   <pattern>io.prometheus</pattern>
                   <shadedPattern>dev.kiln.shaded.prometheus</shadedPattern>
                 </relocation>
+                <relocation>
+                  <pattern>org.apache.thrift</pattern>
+                  <shadedPattern>dev.kiln.shaded.thrift</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.apache.hive.service.rpc</pattern>
+                  <shadedPattern>dev.kiln.shaded.hive</shadedPattern>
+                </relocation>
               </relocations>
             </configuration>
           </execution>

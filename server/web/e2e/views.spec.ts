@@ -7,6 +7,8 @@ test("a manager refreshes and rebuilds a view, and pauses, resumes and cancels a
   await signIn(page, "manager");
 
   await expect(page.getByTitle("db.sales")).toBeVisible();
+  await page.getByTitle("db.sold").click();
+  await expect(page.getByText("SELECT shop FROM by_shop")).toBeVisible();
   await expect(node).toContainText("Stale");
   await node.click();
   await button(page, "Refresh").click();

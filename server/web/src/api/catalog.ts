@@ -46,11 +46,20 @@ export function useHistory(name: TableName, { offset, limit }: Slice) {
   });
 }
 
-export function useViews(project: string) {
-  return useQuery({
+function lineageOf(project: string) {
+  return {
     queryKey: ["data", "views", project],
-    queryFn: async () => (await body(api.GET("/api/v1/views", { params: { query: { project } } }))).items,
-  });
+    queryFn: () => body(api.GET("/api/v1/views", { params: { query: { project } } })),
+  };
+}
+
+/** Materialized and plain views. */
+export function useLineage(project: string) {
+  return useQuery(lineageOf(project));
+}
+
+export function useViews(project: string) {
+  return useQuery({ ...lineageOf(project), select: (lineage) => lineage.items });
 }
 
 /** For what costs Spark some work, and is fetched only when asked for. */

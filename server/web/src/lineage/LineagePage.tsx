@@ -1,9 +1,9 @@
 import { Workflow } from "lucide-react";
 import { useMemo } from "react";
 import { Link } from "wouter";
-import { useViews } from "../api/catalog";
+import { useLineage } from "../api/catalog";
 import { nameKey, shortName } from "../api/names";
-import type { View } from "../api/types";
+import type { PlainView, View } from "../api/types";
 import { TableActivity } from "../jobs/TableActivity";
 import { links } from "../shell/address";
 import { useProject, useTableName } from "../shell/project";
@@ -18,26 +18,32 @@ import { ViewActions } from "./ViewActions";
 import { ViewDetails } from "./ViewDetails";
 
 export function LineagePage() {
-  const views = useViews(useProject().name);
+  const lineage = useLineage(useProject().name);
   const selectedKey = nameKey(useTableName());
-  const selected = views.data?.find((view) => nameKey(view) === selectedKey);
+  const selected = lineage.data?.items.find((view) => nameKey(view) === selectedKey);
+  const selectedPlain = lineage.data?.plain_views.find((view) => nameKey(view) === selectedKey);
   return (
-    <Page title="Lineage" summary={summary(views.data ?? [])}>
+    <Page title="Lineage" summary={summary(lineage.data?.items ?? [])}>
       <Card>
-        <Loaded query={views}>
-          {(items) =>
-            items.length === 0 ? (
+        <Loaded query={lineage}>
+          {({ items, plain_views }) =>
+            items.length + plain_views.length === 0 ? (
               <Empty icon={Workflow} title="No materialized views yet">
                 A view stores a query's result and keeps it current. Make one in <code>kiln sql</code> with{" "}
                 <code>CREATE MATERIALIZED VIEW</code>, and it appears here with the tables that it reads.
               </Empty>
             ) : (
-              <LineageGraph views={items} selected={selectedKey} />
+              <LineageGraph views={items} plainViews={plain_views} selected={selectedKey} />
             )
           }
         </Loaded>
       </Card>
       {selected && <Selection key={selectedKey} view={selected} />}
+      {selectedPlain?.query && (
+        <Card title={`Query of ${shortName(selectedPlain)}`}>
+          <pre className="code">{selectedPlain.query}</pre>
+        </Card>
+      )}
     </Page>
   );
 }
@@ -45,12 +51,12 @@ export function LineagePage() {
 function summary(views: View[]): string {
   const stale = views.filter((view) => !view.fresh).length;
   return views.length === 0
-    ? "How materialized views follow their sources."
+    ? "How views follow their sources."
     : `${plural(views.length, "materialized view")}, ${count(stale)} stale. Select one for its query and its last refresh.`;
 }
 
-function LineageGraph({ views, selected }: { views: View[]; selected: string }) {
-  const { nodes, edges, width, height } = useMemo(() => layOut(views), [views]);
+function LineageGraph({ views, plainViews, selected }: { views: View[]; plainViews: PlainView[]; selected: string }) {
+  const { nodes, edges, width, height } = useMemo(() => layOut(views, plainViews), [views, plainViews]);
   return (
     <div className="lineage scroll">
       <div style={{ width, height }}>
@@ -84,7 +90,7 @@ function NodeLink({ node, selected }: { node: GraphNode; selected: boolean }) {
     <Link
       className="node card row"
       style={{ left: node.left, top: node.top, ...NODE }}
-      href={node.view ? links.lineage(node) : links.table(node)}
+      href={node.view || node.kind === "plain_view" ? links.lineage(node) : links.table(node)}
       title={shortName(node)}
       aria-current={selected}
     >

@@ -1,14 +1,13 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import { nameKey } from "../api/names";
-import type { TableKind, TableName, View } from "../api/types";
+import type { LineageNode, PlainView, View } from "../api/types";
 
 export const NODE = { width: 244, height: 66 };
 const MARGIN = 28;
 
-export interface GraphNode extends TableName {
+export interface GraphNode extends LineageNode {
   key: string;
-  kind: TableKind;
-  /** Absent for tables, and for views of other projects. */
+  /** Present for the materialized views of this project. */
   view?: View;
   left: number;
   top: number;
@@ -27,13 +26,14 @@ interface Point {
 }
 
 /** Places views to the right of what they read. */
-export function layOut(views: View[]) {
+export function layOut(views: View[], plainViews: PlainView[]) {
   const known = new Map<string, Omit<GraphNode, "key" | "left" | "top">>([
-    ...views.flatMap((view) => view.sources).map((source) => [nameKey(source), source] as const),
+    ...[...views, ...plainViews].flatMap((view) => view.reads).map((read) => [nameKey(read), read] as const),
+    ...plainViews.map((view) => [nameKey(view), { ...view, kind: "plain_view" }] as const),
     ...views.map((view) => [nameKey(view), { ...view, kind: "view", view }] as const),
   ]);
-  const reads = views.flatMap((view) =>
-    view.sources.map((source) => ({ from: nameKey(source), to: nameKey(view), stale: !view.fresh })),
+  const reads = [...views, ...plainViews].flatMap((view) =>
+    view.reads.map((read) => ({ from: nameKey(read), to: nameKey(view), stale: "fresh" in view && !view.fresh })),
   );
 
   const graph = new Graph();

@@ -1,15 +1,17 @@
-import { Layers, Table2 } from "lucide-react";
-import type { TableKind } from "../api/types";
+import { Eye, Layers, Table2 } from "lucide-react";
+import type { LineageNode } from "../api/types";
 
-export function KindIcon({ kind }: { kind: TableKind }) {
+const KINDS = {
+  table: { Icon: Table2, title: "Table" },
+  view: { Icon: Layers, title: "Materialized view" },
+  plain_view: { Icon: Eye, title: "View" },
+};
+
+export function KindIcon({ kind }: { kind: LineageNode["kind"] }) {
+  const { Icon, title } = KINDS[kind];
   return (
-    <span
-      className={`kind ${kind}`}
-      role="img"
-      aria-label={kind}
-      title={kind === "view" ? "Materialized view" : "Table"}
-    >
-      {kind === "view" ? <Layers /> : <Table2 />}
+    <span className={`kind ${kind}`} role="img" aria-label={kind.replace("_", " ")} title={title}>
+      <Icon />
     </span>
   );
 }

@@ -12,6 +12,7 @@ import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.domain.JavaPackage;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.kiln.annotation.Internal;
+import dev.kiln.compat.SparkUser;
 import dev.kiln.metadata.store.JobRun;
 import dev.kiln.table.store.Transaction;
 import java.nio.file.Files;
@@ -160,12 +161,12 @@ class ArchitectureTest {
                         "EpochCommit");
     }
 
-    /** Spark calls Kiln back with nothing that could carry the job, such as for a refresh in the middle of a load. */
+    /** Spark calls Kiln back with nothing that could carry the job, such as for a refresh in the middle of a load. The user is bound by Spark itself. */
     @Test
     void onlyTheRunningJobIsBoundToAThread() {
         noClasses()
                 .that()
-                .doNotBelongToAnyOf(JobRun.class)
+                .doNotBelongToAnyOf(JobRun.class, SparkUser.class)
                 .should()
                 .dependOnClassesThat()
                 .areAssignableTo(ThreadLocal.class)

@@ -106,7 +106,7 @@ class StockSparkIT {
     @Order(3)
     @Test
     void theServerReadsHiveOnTheDistribution() throws Exception {
-        List<String> arguments = new ArrayList<>(List.of("serve", "--port", "0"));
+        List<String> arguments = new ArrayList<>(List.of("serve", "--port", "0", "--sql-port", "0"));
         arguments.addAll(Distribution.options(settings));
         try (Program server = spark.kiln(
                 arguments, Map.of("KILN_SPARK_HOME", spark.home().toString(), "KILN_ADMIN_PASSWORD", "for tests"))) {
@@ -115,6 +115,21 @@ class StockSparkIT {
             assertThat(get(url + "/api/v1/tables?project=default")).contains("sales");
             assertThat(get(url + "/api/v1/metrics")).contains("kiln_stale_views");
             assertThat(get(url + "/")).contains("<title>");
+            // The distribution has other versions of Thrift and of Hive's service, which the bundle's must not meet.
+            String endpoint = server.awaitOutput("endpoint is at (\\S+)\n").group(1);
+            assertThat(spark.start(
+                                    "beeline",
+                                    List.of(
+                                            "-u",
+                                            endpoint,
+                                            "-n",
+                                            "ADMIN",
+                                            "-p",
+                                            "for tests",
+                                            "-e",
+                                            "SELECT table_name FROM information_schema.tables"))
+                            .finish())
+                    .contains("sales");
         }
     }
 

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.kiln.loader.procedure.BoundProcedure;
 import dev.kiln.server.command.KilnCommand;
 import dev.kiln.server.output.Console;
+import dev.kiln.server.workload.Workloads;
 import dev.kiln.table.definition.Limit;
 import dev.kiln.table.setting.KilnSettings;
 import dev.kiln.table.setting.Setting;
@@ -46,6 +47,7 @@ class ReferenceTest {
 
         // A prefix such as spark.kiln.engine stands for its group.
         assertThat(Page.find(SETTING, docs + Files.readString(Page.ROOT.resolve("conf/spark-defaults.conf"))))
+                .filteredOn(name -> !(name + ".").startsWith(Workloads.PREFIX))
                 .allMatch(name -> declared.stream().anyMatch(key -> (key + ".").startsWith(name + ".")), "declared");
     }
 

@@ -46,6 +46,9 @@ class ApiContractTest extends ApiFixture {
         walk("POST", "/session", "", "{'user': '" + userName("reader") + "', 'password': '" + PASSWORD + "'}");
         walk("GET", "/session", "", "");
         walk("DELETE", "/session", "", "");
+        walk("POST", "/tokens", "", "{'name': 'script', 'days': 7}");
+        walk("GET", "/tokens", "", "");
+        walk("DELETE", "/tokens", Client.query("name", "script"), "");
         walk("POST", "/projects", "", "{'name': '" + project + "_new'}");
         walk("PATCH", "/project", inProject, "{'routing_enabled': true}");
         walk("POST", "/databases", "", "{'project': '" + project + "', 'name': 'more'}");
@@ -75,13 +78,22 @@ class ApiContractTest extends ApiFixture {
         walk("GET", "/jobs", "", "");
         walk("GET", "/jobs/{id}", "", "");
         walk("GET", "/jobs/{id}/log", "", "");
-        sql("CREATE MATERIALIZED VIEW v AS SELECT region, sum(amount) AS total FROM t GROUP BY 1");
+        sql(
+                "CREATE VIEW plain AS TABLE t",
+                "CREATE MATERIALIZED VIEW v AS SELECT region, sum(amount) AS total FROM plain GROUP BY 1");
         walk("PATCH", "/table", at("t"), "{'schedules': {'maintain_every': '2 hours'}}");
         walk("GET", "/tables", "", "");
         walk("GET", "/table", at("v"), "");
         walk("GET", "/table/partitions", at("t"), "");
         walk("GET", "/table/history", at("t"), "");
         walk("GET", "/views", "", "");
+        JsonNode views = reader.get(API + "/views").expect(200);
+        assertThat(List.of(
+                        views.at("/items/0/reads/0/kind"),
+                        views.at("/plain_views/0/reads/0/table"),
+                        views.at("/items/0/sources/0/table")))
+                .map(JsonNode::asText)
+                .containsExactly("plain_view", "t", "t");
         walk("POST", "/query", "", "{'sql': 'SELECT 1', 'plan': true}");
         assertThat(walk("GET", "/metrics", "", "").text())
                 .containsPattern(
@@ -112,7 +124,7 @@ class ApiContractTest extends ApiFixture {
             } else if (level == least || method.equals("GET")) {
                 assertThat(reply.status()).as("%s", reply).isBetween(200, 204);
             } else {
-                assertThat(reply.status()).as("%s", reply).isIn(200, 202, 204, 404, 409);
+                assertThat(reply.status()).as("%s", reply).isIn(200, 201, 202, 204, 404, 409);
             }
         }
         return replies.get(least);

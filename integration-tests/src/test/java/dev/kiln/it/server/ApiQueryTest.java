@@ -24,6 +24,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletionService;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.ExecutorService;
@@ -249,10 +250,12 @@ class ApiQueryTest extends ApiFixture {
     }
 
     private static QueryEngine engine(Duration time, int waiting) {
-        return new QueryEngine(backend(), new QueryLimits(time, 100, 1, waiting, Duration.ofMinutes(2)));
+        return new QueryEngine(
+                backend(), new QueryLimits(Optional.of(time), 100, 1 << 20, 1, waiting, Duration.ofMinutes(2)));
     }
 
     private QueryResult run(QueryEngine engine, String query) throws InterruptedException {
-        return engine.run(new Caller("root", true, Map.of()), new QueryRequest(query, project, "db", 10, false));
+        return engine.run(
+                new Caller("root", true, Map.of()), new QueryRequest(query, project, "db", 10, false), () -> false);
     }
 }

@@ -48,7 +48,7 @@ public abstract class ServerFixture extends KilnSpark {
 
     protected static synchronized KilnServer server() {
         if (server == null) {
-            server = new KilnServer(backend(), Listening.onLoopback(0), CHEAP);
+            server = new KilnServer(backend(), Listening.onLoopback(0).withSqlPort(0), CHEAP);
         }
         return server;
     }

@@ -47,7 +47,7 @@ class ServerGuardsTest extends ServerFixture {
         assertThat(nobody.get(SESSION).header("WWW-Authenticate")).startsWith("Basic ");
         assertThat(nobody.with("Sec-Fetch-Site", "same-origin").get(SESSION).header("WWW-Authenticate"))
                 .doesNotContain("Basic");
-        nobody.with("Authorization", "Basic !").get(SESSION).expectError(401, "not HTTP Basic");
+        nobody.with("Authorization", "Basic !").get(SESSION).expectError(401, "neither Basic nor Bearer");
     }
 
     @Test

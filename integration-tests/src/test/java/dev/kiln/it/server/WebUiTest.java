@@ -24,7 +24,8 @@ class WebUiTest extends ServerFixture {
                         + " USING parquet AS SELECT timestamp'2025-01-01 12:00:00' + make_interval(0, 0, 0, int(id)) AS ts,"
                         + " if(id % 2 = 0, 'north', 'south') AS region, id AS fare FROM range(0, 90, 1, 1)",
                 "CREATE TABLE sales AS SELECT id % 3 AS shop, id AS amount FROM range(0, 3000, 1, 1)",
-                "CREATE MATERIALIZED VIEW by_shop REFRESH MANUAL AS SELECT shop, sum(amount) AS total FROM sales GROUP BY 1 WITH NO DATA");
+                "CREATE MATERIALIZED VIEW by_shop REFRESH MANUAL AS SELECT shop, sum(amount) AS total FROM sales GROUP BY 1 WITH NO DATA",
+                "CREATE VIEW sold AS SELECT shop FROM by_shop");
         runJobs();
         Path file = Files.writeString(
                 scratch.resolve("markup.json"), Client.JSON.writeValueAsString(Map.of(MARKUP, MARKUP)));

@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.kiln.metadata.Names;
+import dev.kiln.metadata.store.ApiTokens;
+import dev.kiln.metadata.store.Metastore;
 import dev.kiln.metadata.store.UserRecord;
 import dev.kiln.metadata.store.Users;
 import java.security.GeneralSecurityException;
@@ -14,11 +17,12 @@ import java.util.concurrent.locks.ReentrantLock;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
-/** Checks passwords. It reads the user afresh each time, so a change from another process counts at once. */
+/** Checks passwords and tokens. It reads the user afresh each time, so a change from another process counts at once. */
 public final class Authenticator {
     private static final String DIGEST = "HmacSHA256";
 
     private final Users users;
+    private final ApiTokens tokens;
     private final LoginLimit limit;
     private final String decoyHash;
     private final SecretKeySpec digestKey =
@@ -31,8 +35,9 @@ public final class Authenticator {
     /** One bcrypt at a time: guesses can neither take every core nor outrun their count. */
     private final ReentrantLock slowCheck = new ReentrantLock(true);
 
-    public Authenticator(Users users, Passwords passwords, Clock clock) {
-        this.users = users;
+    public Authenticator(Metastore metastore, Passwords passwords, Clock clock) {
+        this.users = metastore.users();
+        this.tokens = metastore.tokens();
         this.limit = new LoginLimit(clock);
         this.decoyHash = passwords.hash(RandomTokens.next());
     }
@@ -49,6 +54,27 @@ public final class Authenticator {
                 slowCheck.unlock();
             }
         });
+    }
+
+    /** Throws a {@link Refusal}. */
+    public UserRecord verifyToken(String secret) {
+        return TokenSecrets.userOf(tokens, secret)
+                .orElseThrow(() ->
+                        Refusal.Reason.UNAUTHENTICATED.because("The token is wrong, has expired or has been revoked."));
+    }
+
+    /** As {@link #verify}, and takes one of the user's tokens in place of the password. */
+    public Credential admit(String name, String secret, String address) {
+        if (TokenSecrets.userOf(tokens, secret)
+                .filter(user -> Names.key(user.name()).equals(Names.key(name)))
+                .isPresent()) {
+            return () -> Caller.of(verifyToken(secret));
+        }
+        String hash = verify(name, secret, address).passwordHash();
+        return () -> Caller.of(users.find(name)
+                .filter(user -> user.passwordHash().equals(hash))
+                .orElseThrow(() -> Refusal.Reason.UNAUTHENTICATED.because(
+                        "The user has been removed, or has a new password. Connect again.")));
     }
 
     private UserRecord verifySlowly(Optional<UserRecord> user, String name, String password, String address) {

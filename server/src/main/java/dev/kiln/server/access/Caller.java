@@ -2,9 +2,11 @@ package dev.kiln.server.access;
 
 import dev.kiln.metadata.Namespace;
 import dev.kiln.metadata.Role;
+import dev.kiln.metadata.store.Namespaces;
 import dev.kiln.metadata.store.UserRecord;
-import dev.kiln.views.definition.VisibleViews;
+import dev.kiln.views.definition.VisibleProjects;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
@@ -34,10 +36,10 @@ public record Caller(String name, boolean admin, Map<Namespace, Role> grants) {
         return has(Role.READER, project);
     }
 
-    public VisibleViews visibleViews() {
+    public VisibleProjects visibleProjects() {
         return admin
-                ? VisibleViews.ALL
-                : VisibleViews.ofProjects(grants.keySet().stream()
+                ? VisibleProjects.ALL
+                : VisibleProjects.ofProjects(grants.keySet().stream()
                         .filter(project -> mayRead(project.project()))
                         .collect(Collectors.toSet()));
     }
@@ -47,6 +49,18 @@ public record Caller(String name, boolean admin, Map<Namespace, Role> grants) {
         if (!has(role, project)) {
             throw Refusal.Reason.FORBIDDEN.because("The user " + name + " lacks the role " + role + " in the project "
                     + Namespace.ofProject(project) + ". It is given with 'kiln user grant'.");
+        }
+    }
+
+    /** A new database that has the name of another project would take over what {@code project.table} means from its own project. */
+    public void requireMayCreate(Namespace database, Namespaces namespaces) {
+        require(Role.MANAGER, database.project());
+        Namespace hidden = Namespace.defaultOf(Objects.requireNonNull(database.database()));
+        if (!database.isDefault()
+                && namespaces.find(database).isEmpty()
+                && namespaces.find(hidden).isPresent()
+                && !has(Role.MANAGER, hidden.project())) {
+            requireAdmin("give a database the name " + hidden.project() + ", which is taken by a project");
         }
     }
 

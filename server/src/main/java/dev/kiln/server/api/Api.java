@@ -31,6 +31,7 @@ public final class Api {
             }
         });
         new SessionRoutes(backend).addTo(routes);
+        new TokenRoutes(backend).addTo(routes);
         new ProjectRoutes(backend).addTo(routes);
         new TableRoutes(backend).addTo(routes);
         new SourceRoutes(backend).addTo(routes);

@@ -52,7 +52,7 @@ final class ProjectRoutes {
     private void createDatabase(Call call) {
         JsonValue body = call.body().only(Requests.PROJECT, "name");
         String project = body.field(Requests.PROJECT).text();
-        projects.createDatabase(new Namespace(project, body.field("name").text()));
+        projects.createDatabase(new Namespace(project, body.field("name").text()), call.caller());
         call.reply(201, projects.describe(project, call.caller()));
     }
 }

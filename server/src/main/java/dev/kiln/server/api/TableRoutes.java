@@ -139,7 +139,9 @@ final class TableRoutes {
                     return new Projects(backend).require(project)::equals;
                 })
                 .orElse(caller::mayRead);
-        call.reply(Map.of("items", new Views(backend).list(wanted, caller::mayRead)));
+        Views views = new Views(backend);
+        call.reply(Map.of(
+                "items", views.list(wanted, caller::mayRead), "plain_views", views.listPlain(wanted, caller::mayRead)));
     }
 
     private TableOperations operations(Call call) {

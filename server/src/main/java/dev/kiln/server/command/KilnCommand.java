@@ -44,6 +44,7 @@ public final class KilnCommand {
                 .addSubcommand(new RecoverCommand(console))
                 .addSubcommand(new ServeCommand(console))
                 .addSubcommand(new UserCommand(console))
+                .addSubcommand(new TokenCommand(console))
                 .addSubcommand(new SparkConfCommand(console))
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)

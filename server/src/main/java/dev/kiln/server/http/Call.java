@@ -10,6 +10,9 @@ import io.javalin.http.Context;
 import java.io.IOException;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
+import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
+import org.eclipse.jetty.io.EndPoint;
+import org.eclipse.jetty.util.BufferUtil;
 import org.jspecify.annotations.Nullable;
 
 /** One request and its answer. */
@@ -47,7 +50,7 @@ public final class Call implements AutoCloseable {
     /** A session of this request's own, made on first use, which takes some milliseconds. */
     public SparkSession spark() {
         if (session == null) {
-            session = new RequestSession(backend, caller().visibleViews());
+            session = new RequestSession(backend, caller().visibleProjects());
         }
         return session.spark();
     }
@@ -107,6 +110,24 @@ public final class Call implements AutoCloseable {
 
     public void replyNothing() {
         context.status(204);
+    }
+
+    /** Whether the client has closed its connection. Jetty does not look while a request is being handled. */
+    public boolean clientIsGone() {
+        EndPoint socket = ServletContextRequest.getServletContextRequest(context.req())
+                .getConnectionMetaData()
+                .getConnection()
+                .getEndPoint();
+        try {
+            int read = socket.fill(BufferUtil.allocate(1));
+            if (read > 0) {
+                // That was the start of a pipelined request, which the client must now send again.
+                context.header("Connection", "close");
+            }
+            return read < 0;
+        } catch (IOException e) {
+            return true;
+        }
     }
 
     /** Counts the bytes as they come, since a chunked body does not declare its length. */

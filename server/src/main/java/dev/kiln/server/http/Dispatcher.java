@@ -3,7 +3,6 @@ package dev.kiln.server.http;
 import dev.kiln.compat.failure.Failure;
 import dev.kiln.server.access.Authenticator;
 import dev.kiln.server.access.Logins;
-import dev.kiln.server.access.Passwords;
 import dev.kiln.server.session.Backend;
 import io.javalin.http.Context;
 import java.time.Clock;
@@ -21,9 +20,9 @@ public final class Dispatcher {
     private final BrowserGuard guard;
     private final RequestListener listener;
 
-    public Dispatcher(Backend backend, Passwords passwords, Listening listening, RequestListener listener) {
+    public Dispatcher(Backend backend, Authenticator authenticator, Listening listening, RequestListener listener) {
         this.backend = backend;
-        this.authenticator = new Authenticator(backend.metastore().users(), passwords, Clock.systemUTC());
+        this.authenticator = authenticator;
         this.logins = new Logins(backend.metastore().users(), Clock.systemUTC());
         this.guard = new BrowserGuard(listening);
         this.listener = listener;

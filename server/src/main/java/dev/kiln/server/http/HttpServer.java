@@ -13,7 +13,15 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
+import javax.net.ssl.SSLContext;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.eclipse.jetty.server.Connector;
+import org.eclipse.jetty.server.HttpConfiguration;
+import org.eclipse.jetty.server.HttpConnectionFactory;
+import org.eclipse.jetty.server.SecureRequestCustomizer;
+import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.util.ssl.SslContextFactory;
 import org.slf4j.LoggerFactory;
 
 /** Binds groups of routes, and the web UI, to a port. */
@@ -44,10 +52,7 @@ public final class HttpServer implements AutoCloseable {
         try {
             javalin.start(listening.host(), listening.port());
         } catch (RuntimeException e) {
-            throw ErrorCode.OPERATION_FAILED.error(
-                    "Cannot listen on " + listening.host() + ", port " + listening.port() + " ("
-                            + ExceptionUtils.getRootCause(e).getMessage() + "). Choose another with --host or --port.",
-                    e);
+            throw listening.failureToBind(listening.port(), "--port", e);
         }
         javalin.jettyServer().server().setStopTimeout(GRACE.toMillis());
     }
@@ -74,6 +79,7 @@ public final class HttpServer implements AutoCloseable {
         config.startup.showJavalinBanner = false;
         config.startup.showOldJavalinVersionWarning = false;
         config.startup.startupWatcherEnabled = false;
+        listening.tls().ifPresent(tls -> config.jetty.addConnector((server, http) -> encrypted(server, http, tls)));
         for (Routes group : groups) {
             group.all().forEach(route -> add(config, group, route));
         }
@@ -84,6 +90,17 @@ public final class HttpServer implements AutoCloseable {
                     .forEach((path, allowed) -> refuseOtherMethods(config, group, path, allowed));
         }
         METHODS.forEach(method -> config.routes.addHttpHandler(method, "/*", context -> unmatched(context, method)));
+    }
+
+    /** {@link BrowserGuard} checks the host, also one that the certificate does not name, such as a monitor's address. */
+    private Connector encrypted(Server server, HttpConfiguration http, SSLContext tls) {
+        SslContextFactory.Server factory = new SslContextFactory.Server();
+        factory.setSslContext(tls);
+        http.addCustomizer(new SecureRequestCustomizer(false));
+        ServerConnector connector = new ServerConnector(server, factory, new HttpConnectionFactory(http));
+        connector.setHost(listening.host());
+        connector.setPort(listening.port());
+        return connector;
     }
 
     private void add(JavalinConfig config, Routes group, Route route) {

@@ -16,16 +16,19 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Who made one request, by HTTP Basic or by a session's cookie. */
+/** Who made one request, by HTTP Basic, by an API token or by a session's cookie. */
 public final class Identity {
     private static final String COOKIE = "kiln_session";
     private static final String CSRF_HEADER = "X-CSRF-Token";
     private static final Pattern BASIC = Pattern.compile("(?i)Basic +(\\S+)");
 
+    private static final Pattern BEARER = Pattern.compile("(?i)Bearer +(\\S+)");
+
     private final Context context;
     private final Authenticator authenticator;
     private final Logins logins;
     private @Nullable UserRecord user;
+    private boolean byToken;
     private Optional<Logins.Login> login = Optional.empty();
 
     Identity(Context context, Authenticator authenticator, Logins logins) {
@@ -51,6 +54,7 @@ public final class Identity {
 
     /** Sets the cookie of a new session for the caller, unless they came with one: that would let it live for ever. */
     public void startSession() {
+        requireNoToken("start a session");
         if (login.isEmpty()) {
             login = Optional.of(logins.start(user()));
             setCookie(login.get().id());
@@ -62,18 +66,32 @@ public final class Identity {
         setCookie("; Max-Age=0");
     }
 
+    /** What a token could make would outlive it. The action completes "A token cannot". */
+    public void requireNoToken(String action) {
+        if (byToken) {
+            throw Refusal.Reason.FORBIDDEN.because("A token cannot " + action + ". Use the user's password.");
+        }
+    }
+
     boolean isKnown() {
         return user != null;
     }
 
-    /** A password, if there is one, decides. */
+    /** A password or a token, if there is one, decides. */
     void authenticate(Routes.CookieProof proof) {
         String authorization = context.header("Authorization");
+        Matcher bearer = BEARER.matcher(Objects.toString(authorization, ""));
+        if (bearer.matches()) {
+            user = authenticator.verifyToken(bearer.group(1));
+            byToken = true;
+            return;
+        }
         if (authorization != null) {
             String pair = decodeBasic(authorization)
                     .filter(text -> text.contains(":"))
-                    .orElseThrow(() -> Refusal.Reason.UNAUTHENTICATED.because(
-                            "The Authorization header is not HTTP Basic. Send a user name and a password."));
+                    .orElseThrow(
+                            () -> Refusal.Reason.UNAUTHENTICATED.because(
+                                    "The Authorization header is neither Basic nor Bearer. Send a user name and a password, or a token."));
             int colon = pair.indexOf(':');
             user = authenticator.verify(
                     pair.substring(0, colon),
@@ -100,7 +118,7 @@ public final class Identity {
     }
 
     private void setCookie(String value) {
-        boolean overTls = "https".equalsIgnoreCase(context.header("X-Forwarded-Proto"));
+        boolean overTls = context.req().isSecure() || "https".equalsIgnoreCase(context.header("X-Forwarded-Proto"));
         context.res()
                 .addHeader(
                         "Set-Cookie",

@@ -13,7 +13,10 @@ public final class QueryRoute {
     private QueryRoute() {}
 
     public static void addTo(Routes routes, QueryEngine engine) {
-        routes.post("/query", Access.USER, call -> call.reply(engine.run(call.caller(), read(call.body()))));
+        routes.post(
+                "/query",
+                Access.USER,
+                call -> call.reply(engine.run(call.caller(), read(call.body()), call::clientIsGone)));
     }
 
     private static QueryRequest read(JsonValue body) {

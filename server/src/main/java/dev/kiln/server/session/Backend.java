@@ -8,7 +8,7 @@ import dev.kiln.metadata.TableName;
 import dev.kiln.metadata.store.Metastore;
 import dev.kiln.table.setting.KilnSettings;
 import dev.kiln.table.store.PinnedTable;
-import dev.kiln.views.definition.VisibleViews;
+import dev.kiln.views.definition.VisibleProjects;
 import java.time.ZoneId;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
@@ -29,7 +29,7 @@ public record Backend(SparkSession spark, InternalCatalog catalog) {
     }
 
     /** A session for one user's work. It shares nothing with this one but the process's settings. */
-    public SparkSession newSession(VisibleViews visible) {
+    public SparkSession newSession(VisibleProjects visible) {
         SparkSession session = spark.newSession();
         session.conf().set(KilnSettings.VISIBLE_PROJECTS.key(), visible.toSetting());
         return session;

@@ -4,9 +4,10 @@ import dev.kiln.catalog.SharedWarehouses;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.metadata.store.Metastore;
 import dev.kiln.table.files.Location;
+import dev.kiln.table.runtime.BackgroundTasks;
 import dev.kiln.table.setting.KilnSettings;
 import dev.kiln.table.store.WarehouseSettings;
-import dev.kiln.views.definition.VisibleViews;
+import dev.kiln.views.definition.VisibleProjects;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
@@ -90,11 +91,14 @@ public final class SessionSettings {
         Map<String, String> settings = new TreeMap<>(chosen);
         settings.putIfAbsent("spark.scheduler.mode", "FAIR");
         // A session sees no view until it is given a user's.
-        settings.put(KilnSettings.VISIBLE_PROJECTS.key(), VisibleViews.NONE.toSetting());
+        settings.put(KilnSettings.VISIBLE_PROJECTS.key(), VisibleProjects.NONE.toSetting());
         if (!settings.containsKey(MASTER)) {
             int cores = Runtime.getRuntime().availableProcessors();
             settings.put(MASTER, "local[" + (cores + SPARE_SLOTS) + "]");
             settings.putIfAbsent("spark.default.parallelism", String.valueOf(cores));
+        }
+        if (settings.getOrDefault(MASTER, "").matches("local(\\[.*])?")) {
+            settings.merge(BackgroundTasks.PLUGINS, BackgroundTasks.class.getName(), (given, own) -> given + "," + own);
         }
         return new SessionSettings(home, settings);
     }

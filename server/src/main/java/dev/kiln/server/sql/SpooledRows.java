@@ -11,7 +11,8 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.CollectLimitExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
-import org.apache.spark.storage.BlockManagerMaster;
+import org.apache.spark.storage.BlockId;
+import org.apache.spark.storage.BlockManager;
 
 /**
  * A result of any size, computed by one parallel job. Tasks send small outputs straight back and leave large ones in
@@ -19,6 +20,7 @@ import org.apache.spark.storage.BlockManagerMaster;
  */
 final class SpooledRows implements Rows {
     private static final long MOST_CARRIED_BYTES = 32 << 20;
+    private static final long MOST_CARRIED_FOR_OTHERS = 2 << 20;
 
     private final ChunkWriter writer;
     private final List<Chunk> chunks;
@@ -26,9 +28,9 @@ final class SpooledRows implements Rows {
     private final long offset;
     private final long end;
 
-    private SpooledRows(SparkPlan plan, long offset, long limit) {
+    private SpooledRows(SparkPlan plan, long offset, long limit, long mostCarried, long mostStored) {
         JavaRDD<InternalRow> rows = plan.execute().toJavaRDD();
-        writer = new ChunkWriter(rows.id(), limit, MOST_CARRIED_BYTES / Math.max(1, rows.getNumPartitions()));
+        writer = new ChunkWriter(rows.id(), limit, mostCarried / Math.max(1, rows.getNumPartitions()), mostStored);
         try {
             chunks = rows.mapPartitions(writer).collect();
         } catch (Exception e) {
@@ -41,11 +43,29 @@ final class SpooledRows implements Rows {
     }
 
     static Rows of(SparkPlan plan) {
-        SparkPlan root = plan instanceof AdaptiveSparkPlanExec adaptive ? adaptive.finalPhysicalPlan() : plan;
+        return of(rootOf(plan), MOST_CARRIED_BYTES, Long.MAX_VALUE);
+    }
+
+    /** Takes what {@link #rootOf} gave. See {@link Rows#fetchWithin}. */
+    static Rows within(SparkPlan root, long mostBytes) {
+        return of(root, MOST_CARRIED_FOR_OTHERS, mostBytes);
+    }
+
+    /** Runs all of an adaptive plan but its last stage. */
+    static SparkPlan rootOf(SparkPlan plan) {
+        return plan instanceof AdaptiveSparkPlanExec adaptive ? adaptive.finalPhysicalPlan() : plan;
+    }
+
+    private static Rows of(SparkPlan root, long mostCarried, long mostStored) {
         // Run as a job, a final LIMIT or OFFSET would shuffle its input and could lose the order.
         return root instanceof CollectLimitExec last
-                ? new SpooledRows(last.child(), last.offset(), last.limit() < 0 ? Long.MAX_VALUE : last.limit())
-                : new SpooledRows(root, 0, Long.MAX_VALUE);
+                ? new SpooledRows(
+                        last.child(),
+                        last.offset(),
+                        last.limit() < 0 ? Long.MAX_VALUE : last.limit(),
+                        mostCarried,
+                        mostStored)
+                : new SpooledRows(root, 0, Long.MAX_VALUE, mostCarried, mostStored);
     }
 
     @Override
@@ -68,8 +88,15 @@ final class SpooledRows implements Rows {
     private static void removeBlocks(ChunkWriter writer) {
         // Asking the block store waits, which a cancelled statement's thread would refuse to do.
         boolean interrupted = Thread.interrupted();
-        BlockManagerMaster master = SparkEnv.get().blockManager().master();
-        ScalaInterop.asJava(master.getMatchingBlockIds(writer::wrote, false)).forEach(master::removeBlock);
+        BlockManager blocks = SparkEnv.get().blockManager();
+        for (BlockId block : ScalaInterop.asJava(blocks.master().getMatchingBlockIds(writer::wrote, false))) {
+            // The master would start a thread for each.
+            if (blocks.getStatus(block).isDefined()) {
+                blocks.removeBlock(block, true);
+            } else {
+                blocks.master().removeBlock(block);
+            }
+        }
         if (interrupted) {
             Thread.currentThread().interrupt();
         }

@@ -52,7 +52,8 @@ public final class Projects {
         namespaces.createIfMissing(new Namespace(name, Namespace.DEFAULT.database()));
     }
 
-    public void createDatabase(Namespace database) {
+    public void createDatabase(Namespace database, Caller caller) {
+        caller.requireMayCreate(database, namespaces);
         namespaces.create(database, Map.of());
     }
 

@@ -36,13 +36,13 @@ public final class TableOperations {
     private final Backend backend;
     private final SparkSession spark;
     private final Sources sources;
-    private final String user;
+    private final Caller caller;
 
     /** The session is the request's own. */
     public TableOperations(Backend backend, SparkSession spark, Caller caller) {
         this.backend = backend;
         this.spark = spark;
-        this.user = caller.name();
+        this.caller = caller;
         this.sources = new Sources(backend, spark, caller);
     }
 
@@ -59,6 +59,7 @@ public final class TableOperations {
         Map<String, String> properties = found.addedTo(given);
         StructType columns = Replacing.requiringKey(found.columns(), properties);
         TableDefinition.of(name, columns, table.transforms(), properties);
+        caller.requireMayCreate(name.namespace(), backend.metastore().namespaces());
         backend.metastore().namespaces().createIfMissing(name.namespace());
         try {
             backend.catalog().createTable(backend.target(name).identifier(), columns, table.transforms(), properties);
@@ -113,7 +114,8 @@ public final class TableOperations {
     /** Values of the first partition field. If the table lacks any of them, nothing is dropped. */
     public Removal dropPartitions(TableName name, List<@Nullable String> values) {
         Map<String, @Nullable Object> result = new JobQueue(spark, backend.catalog())
-                .run(new JobQueue.Order(JobKind.DROP_PARTITIONS, name, Map.of("partitions", values), user, Map.of()))
+                .run(new JobQueue.Order(
+                        JobKind.DROP_PARTITIONS, name, Map.of("partitions", values), caller.name(), Map.of()))
                 .get(0);
         return new Removal(
                 (Long) requireNonNull(result.get("version")), (Long) requireNonNull(result.get("rows_removed")));

@@ -2,6 +2,7 @@ package dev.kiln.server.command;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.kiln.metadata.store.Metastore;
 import dev.kiln.metadata.store.Users;
 import dev.kiln.server.access.Authenticator;
 import dev.kiln.server.access.Passwords;
@@ -13,6 +14,7 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -30,9 +32,10 @@ class UserCommandTest {
         assertThat(user("", "add", "other")).startsWith("1 ").contains("no password");
         assertThat(user("x".repeat(72), "passwd", "ops")).startsWith("1 ").contains("71 bytes");
         assertThat(user("second secret\r\n", "passwd", "ops")).isEqualTo("0 ");
-        Users users = SessionSettings.of(new Home(home), Map.of()).metastore().users();
+        Metastore metastore = SessionSettings.of(new Home(home), Map.of()).metastore();
+        Users users = metastore.users();
         assertThat(users.require("ops").passwordHash()).startsWith("$2a$12$");
-        assertThat(new Authenticator(users, new Passwords(4), Clock.systemUTC())
+        assertThat(new Authenticator(metastore, new Passwords(4), Clock.systemUTC())
                         .verify("ops", "second secret", "here")
                         .name())
                 .isEqualTo("Ops");
@@ -78,5 +81,17 @@ class UserCommandTest {
                 input,
                 Stream.of(List.of("user"), List.of(arguments), List.of("--home", home.toString()))
                         .flatMap(List::stream));
+    }
+
+    @Test
+    void aTokenIsPrintedOnceAndListedWithoutItsSecret() {
+        assertThat(user("x", "add", "ops")).isEqualTo("0 ");
+        Function<String, String> token = words -> Commands.run(
+                "", Stream.concat(Stream.of(("token " + words).split(" ", -1)), Stream.of("--home", home.toString())));
+        assertThat(token.apply("create ops nightly --days 30")).matches("0 kiln_[\\w-]{48}\\s*");
+        assertThat(token.apply("create ops other --days 0")).startsWith("1 ").contains("from 1 to");
+        assertThat(token.apply("list ops")).contains("nightly").doesNotContain("kiln_");
+        assertThat(token.apply("revoke ops nightly")).isEqualTo("0 ");
+        assertThat(token.apply("revoke ops nightly")).startsWith("1 ").contains("no token nightly");
     }
 }

@@ -1,7 +1,8 @@
-package dev.kiln.server.query;
+package dev.kiln.server.guard;
 
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.compat.SparkLine;
+import dev.kiln.compat.Statements;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.server.access.Refusal;
 import dev.kiln.views.definition.MergeState;
@@ -17,6 +18,8 @@ import org.apache.spark.sql.catalyst.analysis.ResolvedInlineTable;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAlias;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedExtractValue;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedFieldName;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedFieldPosition;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedFunction;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedGenerator;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedHaving;
@@ -29,7 +32,11 @@ import org.apache.spark.sql.catalyst.analysis.UnresolvedSubqueryColumnAliases;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedTVFAliases;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedTableValuedFunction;
 import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
+import org.apache.spark.sql.catalyst.expressions.CurrentCatalog;
+import org.apache.spark.sql.catalyst.expressions.CurrentDatabase;
+import org.apache.spark.sql.catalyst.expressions.CurrentUser;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.SparkVersion;
 import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
@@ -70,7 +77,32 @@ import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 
 /** The operators and expressions that a query may have. What is not listed is refused, whatever a later Spark adds. */
-final class AllowedSql {
+enum AllowedSql {
+    /** For a query that comes alone, in a session that others use too. */
+    ALONE,
+
+    /** For a session of the user's own, which tools ask about, and whose statements may make rows from nothing. */
+    IN_SESSION;
+
+    private static final Set<String> OF_SESSION = Set.of(
+            "current_catalog", "current_database", "current_schema", "current_user", "session_user", "user", "version");
+
+    private static final Set<Class<?>> OF_SESSION_CLASSES =
+            Set.of(CurrentCatalog.class, CurrentDatabase.class, CurrentUser.class, SparkVersion.class);
+
+    private static final Set<String> TABLE_FUNCTIONS = Set.of(
+            "explode",
+            "explode_outer",
+            "inline",
+            "inline_outer",
+            "json_tuple",
+            "posexplode",
+            "posexplode_outer",
+            "stack");
+
+    /** A fourth would be the number of tasks. */
+    private static final int MAX_ARGUMENTS_OF_RANGE = 3;
+
     private static final Set<Class<?>> OPERATORS = Set.of(
             Aggregate.class,
             CTERelationDef.class,
@@ -91,6 +123,7 @@ final class AllowedSql {
             OneRowRelation.class,
             Pivot.class,
             Project.class,
+            org.apache.spark.sql.catalyst.plans.logical.Range.class,
             RelationTimeTravel.class,
             ResolvedHint.class,
             ResolvedInlineTable.class,
@@ -104,6 +137,7 @@ final class AllowedSql {
             UnresolvedRelation.class,
             UnresolvedSubqueryColumnAliases.class,
             UnresolvedWith.class,
+            org.apache.spark.sql.catalyst.plans.logical.View.class,
             Window.class,
             WithCTE.class,
             WithWindowDefinition.class);
@@ -138,32 +172,57 @@ final class AllowedSql {
             ExpressionWithUnresolvedIdentifier.class, "IDENTIFIER",
             RepartitionByExpression.class, "DISTRIBUTE BY or CLUSTER BY");
 
-    private AllowedSql() {}
-
     /** Takes a parsed or an analysed plan, and looks nothing up. */
-    static void check(LogicalPlan plan) {
-        for (TreeNode<?> part : PlanParts.of(plan)) {
-            if (part instanceof UnresolvedFunction call) {
-                checkFunction(ScalaInterop.list(call.nameParts()));
-            } else if (part instanceof UnresolvedGenerator call) {
-                checkFunction(ScalaInterop.list(call.name().nameParts()));
-            } else if (part instanceof UnresolvedHint hint) {
-                require(HINTS.contains(hint.name().toUpperCase(Locale.ROOT)), "the hint " + hint.name());
-            } else if (!SparkLine.NEW_QUERY_NODES.contains(part.getClass())
-                    && !(part instanceof Expression expression
-                            ? isAllowed(expression)
-                            : OPERATORS.contains(part.getClass()))) {
-                throw refusal(spell(part));
+    void check(LogicalPlan plan) {
+        PlanParts.of(plan).forEach(this::checkPart);
+    }
+
+    /** For a parsed command that is allowed itself. Its names are the caller's to check. */
+    void checkWithin(LogicalPlan command) {
+        for (TreeNode<?> part : PlanParts.of(command)) {
+            boolean isClause = part instanceof LogicalPlan node
+                    ? node == command || Statements.nameIn(node).isPresent()
+                    : part instanceof UnresolvedFieldName
+                            || part instanceof UnresolvedFieldPosition
+                            || part.getClass().getPackageName().equals(LogicalPlan.class.getPackageName());
+            if (!isClause) {
+                checkPart(part);
             }
         }
     }
 
-    static Refusal refusal(String what) {
-        return Refusal.Reason.FORBIDDEN.because("A query through the API cannot use " + what
-                + ". It may only read internal tables; use 'kiln sql' for anything else.");
+    private void checkPart(TreeNode<?> part) {
+        if (part instanceof UnresolvedFunction call) {
+            checkFunction(ScalaInterop.list(call.nameParts()));
+        } else if (part instanceof UnresolvedGenerator call) {
+            checkFunction(ScalaInterop.list(call.name().nameParts()));
+        } else if (part instanceof UnresolvedHint hint) {
+            require(HINTS.contains(hint.name().toUpperCase(Locale.ROOT)), "the hint " + hint.name());
+        } else if (this == IN_SESSION && part instanceof UnresolvedTableValuedFunction call) {
+            String name = String.join(".", ScalaInterop.list(call.name())).toLowerCase(Locale.ROOT);
+            require(
+                    TABLE_FUNCTIONS.contains(name)
+                            || (name.equals("range") && call.functionArgs().size() <= MAX_ARGUMENTS_OF_RANGE),
+                    name.equals("range") ? "range with a number of tasks" : "the table-valued function " + name);
+        } else if (!SparkLine.NEW_QUERY_NODES.contains(part.getClass())
+                && !(this == IN_SESSION
+                        && (part instanceof UnresolvedTVFAliases || OF_SESSION_CLASSES.contains(part.getClass())))
+                && !(part instanceof Expression expression
+                        ? isAllowed(expression)
+                        : OPERATORS.contains(part.getClass()))) {
+            throw refusal(spell(part));
+        }
     }
 
-    private static void checkFunction(List<String> name) {
+    static Refusal refusal(String what) {
+        return Refusal.Reason.FORBIDDEN.because(
+                "The server does not run SQL that uses " + what + ". Leave that out, or use 'kiln sql'.");
+    }
+
+    private void checkFunction(List<String> name) {
+        if (this == IN_SESSION && OF_SESSION.contains(String.join(".", name).toLowerCase(Locale.ROOT))) {
+            return;
+        }
         if (name.size() == 1 && !AllowedFunctions.exists(name.get(0))) {
             throw ErrorCode.INVALID_SQL.error("There is no built-in function " + name.get(0) + ". Check its spelling.");
         }

@@ -1,4 +1,4 @@
-package dev.kiln.server.query;
+package dev.kiln.server.guard;
 
 import dev.kiln.compat.ScalaInterop;
 import java.util.ArrayDeque;

@@ -1,4 +1,4 @@
-package dev.kiln.server.query;
+package dev.kiln.server.guard;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,4 +1,4 @@
-package dev.kiln.server.query;
+package dev.kiln.server.guard;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -17,7 +17,7 @@ import org.apache.spark.sql.catalyst.analysis.FunctionRegistry;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 
 /** The functions that compute from their arguments and the clock alone. */
-final class AllowedFunctions {
+public final class AllowedFunctions {
     /** By name, so that what a later Spark adds is refused until someone has seen that it reaches no file, class or process. */
     private static final Set<String> NAMES = read("allowed-functions.txt");
 
@@ -31,6 +31,11 @@ final class AllowedFunctions {
                     .collect(Collectors.toUnmodifiableSet());
 
     private AllowedFunctions() {}
+
+    /** Those that this Spark has, in order. */
+    public static List<String> names() {
+        return NAMES.stream().filter(AllowedFunctions::exists).sorted().toList();
+    }
 
     static boolean exists(String name) {
         return name.equalsIgnoreCase(MergeState.NAME)
