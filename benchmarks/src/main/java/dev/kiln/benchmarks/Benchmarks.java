@@ -35,6 +35,7 @@ public final class Benchmarks implements Callable<Integer> {
         GROWTH,
         VIEWS,
         SERVER,
+        WORKLOADS,
         DEPLOYMENT;
 
         @Override
@@ -85,7 +86,7 @@ public final class Benchmarks implements Callable<Integer> {
     @Option(
             names = "--rows",
             description =
-                    "The size of the table of events, of server, and of changes, where each batch is a hundredth of it.")
+                    "The size of the table of events, server, workloads and changes, where each batch is a hundredth of it.")
     long rows = 10_000_000;
 
     @Option(names = "--messages", description = "How many messages the topic of kafka has.")
@@ -108,7 +109,7 @@ public final class Benchmarks implements Callable<Integer> {
     @Option(names = "--clients", description = "How many clients call the API in server.")
     int clients = 32;
 
-    @Option(names = "--seconds", description = "For how long they do, with loads and without.")
+    @Option(names = "--seconds", description = "For how long server and workloads measure, with loads and without.")
     int seconds = 60;
 
     @Option(
@@ -126,7 +127,7 @@ public final class Benchmarks implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws IOException, InterruptedException {
+    public Integer call() throws Exception {
         List<Workload> workloads = Stream.of(Workload.values())
                 .filter(workload -> suites.contains(Suite.valueOf(workload.name())))
                 .toList();
@@ -169,7 +170,15 @@ public final class Benchmarks implements Callable<Integer> {
         if (suites.contains(Suite.DEPLOYMENT)) {
             measured.add(deployment(method, cache));
         }
-        if (!List.of(Suite.TPCH, Suite.TPCDS, Suite.WEB, Suite.SCALING, Suite.GROWTH, Suite.SERVER, Suite.DEPLOYMENT)
+        if (!List.of(
+                        Suite.TPCH,
+                        Suite.TPCDS,
+                        Suite.WEB,
+                        Suite.SCALING,
+                        Suite.GROWTH,
+                        Suite.SERVER,
+                        Suite.WORKLOADS,
+                        Suite.DEPLOYMENT)
                 .containsAll(suites)) {
             races(cache);
         }
@@ -178,6 +187,9 @@ public final class Benchmarks implements Callable<Integer> {
         }
         if (suites.contains(Suite.SERVER)) {
             server(cache);
+        }
+        if (suites.contains(Suite.WORKLOADS)) {
+            workloads(cache);
         }
         return measured.stream().allMatch(standings -> standings.faults().isEmpty()) ? 0 : 1;
     }
@@ -257,6 +269,15 @@ public final class Benchmarks implements Callable<Integer> {
         Path home = Files.createTempDirectory(cache, "server");
         try {
             new ServerBenchmark(clients, Duration.ofSeconds(seconds), rows).run(home, System.out);
+        } finally {
+            FileTrees.delete(home);
+        }
+    }
+
+    private void workloads(Path cache) throws Exception {
+        Path home = Files.createTempDirectory(cache, "workloads");
+        try {
+            new WorkloadBenchmark(Duration.ofSeconds(seconds), rows).run(home, System.out);
         } finally {
             FileTrees.delete(home);
         }

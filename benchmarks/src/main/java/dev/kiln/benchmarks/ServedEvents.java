@@ -4,12 +4,14 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.kiln.table.log.Json;
 import java.io.IOException;
 import java.time.LocalDate;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.SparkSession;
+import org.apache.thrift.TException;
 
 /** The table that the server's clients ask about, and the right answers, which are worked out without Spark or Kiln. */
 final class ServedEvents {
@@ -76,6 +78,18 @@ final class ServedEvents {
                         List.of(texts(Arrays.stream(sums, day, day + 7)
                                 .flatMapToLong(Arrays::stream)
                                 .sum())));
+        }
+    }
+
+    /** One row by its key. */
+    void lookUp(EndpointClient client, Random random) throws TException {
+        long id = random.nextLong(rows);
+        List<Long> found = new ArrayList<>();
+        client.query(
+                "SELECT amount, note FROM events WHERE id = " + id,
+                page -> found.addAll(page.get(0).getI64Val().getValues()));
+        if (!found.equals(List.of(id % AMOUNTS))) {
+            throw new IllegalStateException("The row " + id + " has the amounts " + found);
         }
     }
 
