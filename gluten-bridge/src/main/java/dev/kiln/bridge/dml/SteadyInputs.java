@@ -7,6 +7,7 @@ import dev.kiln.compat.Frames;
 import dev.kiln.compat.PlanNodes;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.table.log.Snapshot;
+import dev.kiln.table.runtime.HeldBlocks;
 import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.store.StoredTable;
 import java.util.ArrayList;
@@ -112,7 +113,7 @@ final class SteadyInputs implements AutoCloseable {
         if (rows.deterministic() && nodesWithSubqueries(rows).allMatch(SteadyInputs::isSteady)) {
             return rows;
         }
-        LogicalRDD copy = (LogicalRDD) Frames.planOf(Frames.of(spark, rows).localCheckpoint());
+        LogicalRDD copy = (LogicalRDD) Frames.planOf(HeldBlocks.store(Frames.of(spark, rows)::localCheckpoint));
         kept.add(copy);
         return copy;
     }

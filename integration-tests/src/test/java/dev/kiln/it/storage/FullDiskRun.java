@@ -1,6 +1,7 @@
 package dev.kiln.it.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.kiln.KilnExtensions;
 import dev.kiln.catalog.InternalCatalog;
@@ -52,6 +53,7 @@ final class FullDiskRun {
             FullDiskRun run = new FullDiskRun(Path.of(arguments[0]));
             run.startTheEngineWithNoRoom();
             run.createTables();
+            run.holdRowsWithNoRoom();
             for (String kib : arguments[1].split(",", -1)) {
                 run.workOn(run.data, Long.parseLong(kib) << 10);
                 run.workOn(run.scratch, Long.parseLong(kib) << 10);
@@ -82,6 +84,16 @@ final class FullDiskRun {
         sql("CREATE TABLE copy (id int) USING parquet TBLPROPERTIES (source = 'kiln.default.default.t')");
         sql("INSERT INTO t VALUES (0)");
         sql("CREATE MATERIALIZED VIEW total REFRESH MANUAL AS SELECT count(*) AS n FROM t");
+    }
+
+    private void holdRowsWithNoRoom() throws IOException {
+        sql("CREATE TABLE big AS SELECT id, sha2(string(id), 256) AS s FROM range(0, 200000, 1, 1)");
+        scratch.fill(1 << 20);
+        assertThatThrownBy(() -> sql("SELECT max(soundex(s)) FROM (SELECT s FROM big GROUP BY s HAVING count(*) = 1)"))
+                .hasMessageContaining("no room for the statement's intermediate rows");
+        scratch.empty();
+        sql("DROP TABLE big");
+        sql("CALL system.vacuum(retain_hours => 0)");
     }
 
     /** Each statement succeeds or says that there is no room. What it acknowledged is there, then and later, and no more. */

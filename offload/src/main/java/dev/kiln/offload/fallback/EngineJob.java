@@ -6,6 +6,7 @@ import dev.kiln.bridge.scan.Fragment;
 import dev.kiln.bridge.scan.TaskInput;
 import dev.kiln.compat.PlanNodes;
 import dev.kiln.compat.ScalaInterop;
+import dev.kiln.table.runtime.HeldBlocks;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
@@ -94,7 +95,7 @@ public record EngineJob(
         RDD<byte[]> held = blocks(stops).persist(StorageLevel.DISK_ONLY());
         boolean finished = false;
         try {
-            run(held, stops, 0);
+            HeldBlocks.store(() -> run(held, stops, 0));
             finished = stops.isZero();
         } finally {
             if (!finished) {

@@ -1,6 +1,7 @@
 package dev.kiln.server.sql;
 
 import dev.kiln.error.ErrorCode;
+import dev.kiln.table.runtime.HeldBlocks;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -38,7 +39,8 @@ final class Chunk implements Serializable {
     }
 
     static Chunk stored(int rowCount, byte[] bytes, BlockId block) {
-        if (!SparkEnv.get().blockManager().putSingle(block, bytes, StorageLevel.DISK_ONLY(), true, BYTES)) {
+        if (!HeldBlocks.store(
+                () -> SparkEnv.get().blockManager().putSingle(block, bytes, StorageLevel.DISK_ONLY(), true, BYTES))) {
             throw ErrorCode.STORAGE_FAILED.error("Cannot keep the result on disk. Check the space in spark.local.dir.");
         }
         return new Chunk(rowCount, null, block);

@@ -1,6 +1,7 @@
 package dev.kiln.sources.cursor;
 
 import dev.kiln.compat.Frames;
+import dev.kiln.table.runtime.HeldBlocks;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.rdd.RDD;
@@ -14,7 +15,7 @@ public final class Spools implements AutoCloseable {
 
     /** Reads the rows now. */
     public Dataset<Row> keep(Dataset<Row> rows) {
-        Dataset<Row> fixed = rows.localCheckpoint();
+        Dataset<Row> fixed = HeldBlocks.store(rows::localCheckpoint);
         kept.add(((LogicalRDD) Frames.planOf(fixed)).rdd());
         return fixed;
     }
