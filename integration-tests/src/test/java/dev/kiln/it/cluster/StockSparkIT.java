@@ -109,7 +109,7 @@ class StockSparkIT {
         List<String> arguments = new ArrayList<>(List.of("serve", "--port", "0", "--sql-port", "0"));
         arguments.addAll(Distribution.options(settings));
         try (Program server = spark.kiln(
-                arguments, Map.of("KILN_SPARK_HOME", spark.home().toString(), "KILN_ADMIN_PASSWORD", "for tests"))) {
+                arguments, Map.of("KILN_SPARK_HOME", spark.home().toString(), "KILN_ADMIN_PASSWORD", "for-tests"))) {
             String url = server.awaitOutput("serving at (http://[\\d.:]+)/?\n").group(1);
             assertThat(get(url + "/api/v1/sources?project=default")).contains("orders");
             assertThat(get(url + "/api/v1/tables?project=default")).contains("sales");
@@ -125,7 +125,7 @@ class StockSparkIT {
                                             "-n",
                                             "ADMIN",
                                             "-p",
-                                            "for tests",
+                                            "for-tests",
                                             "-e",
                                             "SELECT table_name FROM information_schema.tables"))
                             .finish())
@@ -173,7 +173,7 @@ class StockSparkIT {
         HttpRequest request = HttpRequest.newBuilder(URI.create(url))
                 .header(
                         "Authorization",
-                        "Basic " + Base64.getEncoder().encodeToString("ADMIN:for tests".getBytes(UTF_8)))
+                        "Basic " + Base64.getEncoder().encodeToString("ADMIN:for-tests".getBytes(UTF_8)))
                 .build();
         HttpResponse<String> response = HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString());
         assertThat(response.statusCode()).as(response.body()).isEqualTo(200);
