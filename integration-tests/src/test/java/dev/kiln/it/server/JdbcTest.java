@@ -211,9 +211,9 @@ class JdbcTest extends EndpointFixture {
                 .contains("dbt")
                 .doesNotContain(secret);
         script.post("/api/v1/tokens", Map.of("name", "more")).expectError(403, "token cannot");
+        Connection byToken = connect(url(false, database), userName("reader"), secret);
         assertThatThrownBy(() -> connect(url(false, ""), userName("root"), secret))
                 .hasMessageContaining("password is wrong");
-        Connection byToken = connect(url(false, database), userName("reader"), secret);
         Connection byPassword = connect("manager");
         assertThat(HiveJdbc.rows(byToken, "SELECT 1")).containsExactly("1");
         assertThat(reader.delete("/api/v1/tokens?name=dbt").status()).isEqualTo(204);
