@@ -195,6 +195,31 @@ class StatementGuardTest extends ServerFixture {
     }
 
     @Test
+    void aViewOfAnotherProjectIsNeitherNamedNorDropped() throws InterruptedException {
+        sql(
+                "CREATE MATERIALIZED VIEW below AS SELECT 1 AS one, count(*) AS n FROM t",
+                "CREATE MATERIALIZED VIEW " + other + ".over_view REFRESH MANUAL AS SELECT sum(n) AS n FROM below",
+                "CREATE MATERIALIZED VIEW " + other + ".over_table REFRESH MANUAL AS SELECT sum(id) AS n FROM t",
+                "INSERT INTO t VALUES (5, 1)");
+        UserSession session = open("manager");
+        for (String statement :
+                List.of("DROP TABLE t", "ALTER TABLE t DROP COLUMN id", "DROP MATERIALIZED VIEW below")) {
+            assertThatThrownBy(() -> run(session, statement))
+                    .as(statement)
+                    .hasMessageContaining("another project")
+                    .hasMessageNotContaining(other);
+        }
+        assertThatThrownBy(() -> run(session, "DROP MATERIALIZED VIEW below CASCADE"))
+                .hasMessageContaining("lacks the role manager")
+                .hasMessageNotContaining("over_view");
+        assertThat(rows("TABLE " + other + ".over_view")).containsExactly("4");
+        assertThat(run(session, "CALL system.vacuum(table => 't', retain_hours => 0)")
+                        .toString())
+                .contains("another project")
+                .doesNotContain(other);
+    }
+
+    @Test
     void nothingReachesFilesOtherCatalogsOrTheProcess(@TempDir Path directory) throws InterruptedException {
         sql("CREATE TABLE loaded (id bigint) TBLPROPERTIES (source = '" + other + ".t')");
         UserSession session = open("admin");

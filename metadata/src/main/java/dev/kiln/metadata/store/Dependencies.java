@@ -3,6 +3,7 @@ package dev.kiln.metadata.store;
 import static java.util.stream.Collectors.joining;
 
 import dev.kiln.error.ErrorCode;
+import dev.kiln.metadata.Names;
 import dev.kiln.metadata.TableDescriptor;
 import dev.kiln.metadata.TableName;
 import java.sql.SQLException;
@@ -132,6 +133,13 @@ public final class Dependencies {
                 viewId));
     }
 
+    /** What a vacuum's report may call a view that reads its table. Its reader may have no role in any other project. */
+    private static String label(TableName view, TableName source) {
+        return Names.key(view.project()).equals(Names.key(source.project()))
+                ? view.toString()
+                : "<one of another project, which a global admin finds in system.views>";
+    }
+
     /** Follows a swap, after which the view reads only these tables and has not failed. */
     static void replace(SqlRunner sql, String viewId, Map<String, Long> sourceVersions) throws SQLException {
         requireNoCycle(sql, viewId, sourceVersions.keySet());
@@ -166,8 +174,11 @@ public final class Dependencies {
 
     static List<Hold> holdsOn(SqlRunner sql, String sourceId) throws SQLException {
         List<Hold> holds = new ArrayList<>(sql.list(
-                "SELECT d.version, v.descriptor" + OF_LIVE_VIEWS + " WHERE d.source_id = ? ORDER BY v.name_key",
-                row -> new Hold(row.getLong(1), "the materialized view " + nameIn(row.getString(2))),
+                "SELECT d.version, v.descriptor, s.descriptor" + OF_LIVE_VIEWS
+                        + " JOIN kiln_tables s ON s.id = d.source_id WHERE d.source_id = ? ORDER BY v.name_key",
+                row -> new Hold(
+                        row.getLong(1),
+                        "the materialized view " + label(nameIn(row.getString(2)), nameIn(row.getString(3)))),
                 sourceId));
         holds.addAll(sql.list(
                 "SELECT d.version FROM kiln_dependencies d JOIN kiln_writers w ON w.table_id = d.view_id WHERE d.source_id = ?"

@@ -22,6 +22,7 @@ import dev.kiln.server.workload.Slots;
 import dev.kiln.server.workload.WorkloadClass;
 import dev.kiln.server.workload.Workloads;
 import dev.kiln.table.setting.KilnSettings;
+import dev.kiln.views.definition.VisibleProjects;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -184,7 +185,9 @@ public final class QueryEngine implements AutoCloseable {
                 work.discard(result);
             }
         } catch (Exception | VirtualMachineError | LinkageError | AssertionError e) {
-            query.fail(e, statement.sql());
+            query.fail(
+                    HiddenViews.maskedIn(e, VisibleProjects.in(statement.spark()), backend.metastore()),
+                    statement.sql());
         } finally {
             running.remove(query);
         }
