@@ -212,6 +212,10 @@ class StatementGuardTest extends ServerFixture {
         assertThatThrownBy(() -> run(session, "DROP MATERIALIZED VIEW below CASCADE"))
                 .hasMessageContaining("lacks the role manager")
                 .hasMessageNotContaining("over_view");
+        assertThat(manager.delete("/api/v1/table?project=" + project + "&database=db&table=t")
+                        .toString())
+                .contains("another project")
+                .doesNotContain(other);
         assertThat(rows("TABLE " + other + ".over_view")).containsExactly("4");
         assertThat(run(session, "CALL system.vacuum(table => 't', retain_hours => 0)")
                         .toString())

@@ -2,6 +2,7 @@ package dev.kiln.server.http;
 
 import dev.kiln.compat.failure.Failure;
 import dev.kiln.server.access.Authenticator;
+import dev.kiln.server.access.HiddenViews;
 import dev.kiln.server.access.Logins;
 import dev.kiln.server.session.Backend;
 import io.javalin.http.Context;
@@ -40,7 +41,8 @@ public final class Dispatcher {
                 route.access().check(call);
                 route.handler().handle(call);
             } catch (Exception | StackOverflowError | OutOfMemoryError e) {
-                group.errors().reply(call, report(call, route, Problem.of(e)));
+                Throwable shown = HiddenViews.maskedIn(e, () -> call.caller().visibleProjects(), backend.metastore());
+                group.errors().reply(call, report(call, route, Problem.of(shown)));
             }
         }
         listener.answered(route, context.statusCode(), Duration.ofNanos(System.nanoTime() - started));

@@ -12,6 +12,7 @@ import dev.kiln.metadata.Namespace;
 import dev.kiln.metadata.query.QueryOrigin;
 import dev.kiln.server.access.Caller;
 import dev.kiln.server.access.Credential;
+import dev.kiln.server.access.HiddenViews;
 import dev.kiln.server.access.Refusal;
 import dev.kiln.server.guard.QueryGuard;
 import dev.kiln.server.session.Backend;
@@ -22,7 +23,6 @@ import dev.kiln.server.workload.Slots;
 import dev.kiln.server.workload.WorkloadClass;
 import dev.kiln.server.workload.Workloads;
 import dev.kiln.table.setting.KilnSettings;
-import dev.kiln.views.definition.VisibleProjects;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -186,8 +186,7 @@ public final class QueryEngine implements AutoCloseable {
             }
         } catch (Exception | VirtualMachineError | LinkageError | AssertionError e) {
             query.fail(
-                    HiddenViews.maskedIn(e, VisibleProjects.in(statement.spark()), backend.metastore()),
-                    statement.sql());
+                    HiddenViews.maskedIn(e, statement.caller()::visibleProjects, backend.metastore()), statement.sql());
         } finally {
             running.remove(query);
         }

@@ -1,4 +1,4 @@
-package dev.kiln.server.query;
+package dev.kiln.server.access;
 
 import dev.kiln.error.ErrorCode;
 import dev.kiln.error.KilnException;
@@ -8,20 +8,21 @@ import dev.kiln.views.definition.VisibleProjects;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Keeps a refusal from naming the views in its way that are outside the user's projects. */
-final class HiddenViews {
+public final class HiddenViews {
     private HiddenViews() {}
 
-    static Throwable maskedIn(Throwable thrown, VisibleProjects visible, Metastore metastore) {
+    public static Throwable maskedIn(Throwable thrown, Supplier<VisibleProjects> visible, Metastore metastore) {
         Optional<KilnException> refusal =
                 KilnException.causing(thrown).filter(known -> known.code() == ErrorCode.NEEDED_BY_VIEW);
-        if (refusal.isEmpty() || visible.areAll()) {
+        if (refusal.isEmpty() || visible.get().areAll()) {
             return thrown;
         }
         String message = String.valueOf(refusal.get().getMessage());
         try {
-            for (String name : longestFirst(visible, metastore)) {
+            for (String name : longestFirst(visible.get(), metastore)) {
                 message = message.replace(name, "<one of another project>");
             }
         } catch (KilnException e) {
