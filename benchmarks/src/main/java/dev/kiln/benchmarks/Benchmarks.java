@@ -35,6 +35,7 @@ public final class Benchmarks implements Callable<Integer> {
         GROWTH,
         VIEWS,
         SERVER,
+        INSERTS,
         WORKLOADS,
         DEPLOYMENT;
 
@@ -106,10 +107,10 @@ public final class Benchmarks implements Callable<Integer> {
             description = "A factor for the sizes of growth and files, such as 0.1 for a quick trial.")
     double size = 1;
 
-    @Option(names = "--clients", description = "How many clients call the API in server.")
+    @Option(names = "--clients", description = "How many clients call the API in server and inserts.")
     int clients = 32;
 
-    @Option(names = "--seconds", description = "For how long server and workloads measure, with loads and without.")
+    @Option(names = "--seconds", description = "For how long server, inserts and workloads measure each case.")
     int seconds = 60;
 
     @Option(
@@ -177,6 +178,7 @@ public final class Benchmarks implements Callable<Integer> {
                         Suite.SCALING,
                         Suite.GROWTH,
                         Suite.SERVER,
+                        Suite.INSERTS,
                         Suite.WORKLOADS,
                         Suite.DEPLOYMENT)
                 .containsAll(suites)) {
@@ -187,6 +189,9 @@ public final class Benchmarks implements Callable<Integer> {
         }
         if (suites.contains(Suite.SERVER)) {
             server(cache);
+        }
+        if (suites.contains(Suite.INSERTS)) {
+            inserts(cache);
         }
         if (suites.contains(Suite.WORKLOADS)) {
             workloads(cache);
@@ -269,6 +274,15 @@ public final class Benchmarks implements Callable<Integer> {
         Path home = Files.createTempDirectory(cache, "server");
         try {
             new ServerBenchmark(clients, Duration.ofSeconds(seconds), rows).run(home, System.out);
+        } finally {
+            FileTrees.delete(home);
+        }
+    }
+
+    private void inserts(Path cache) throws Exception {
+        Path home = Files.createTempDirectory(cache, "inserts");
+        try {
+            new SharedInsertBenchmark(clients, Duration.ofSeconds(seconds)).run(home, System.out);
         } finally {
             FileTrees.delete(home);
         }

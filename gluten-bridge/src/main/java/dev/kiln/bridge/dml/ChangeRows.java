@@ -110,7 +110,7 @@ public record ChangeRows(LogicalPlan statement) {
             ChangeTarget target = ChangeTarget.of(spark, steady)
                     .reading(ChangeRules.rowsToRewrite(table).reading());
             Intent intent = request.isSet() ? asked.with(identity(change, target, readsItself)) : asked;
-            if (request.skipsRepeat(intent.fingerprint(), table.snapshot(), table.name())) {
+            if (request.skipsRepeat(intent.fingerprint(), table)) {
                 return Optional.empty();
             }
             PartMatcher matcher = new PartMatcher(

@@ -1,15 +1,17 @@
 package dev.kiln.bridge.write;
 
-import dev.kiln.metadata.TableName;
 import dev.kiln.table.definition.TableDefinition;
+import dev.kiln.table.journal.Receipts;
 import dev.kiln.table.log.LogMetadata;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.log.Snapshot;
 import dev.kiln.table.setting.KilnSettings;
 import dev.kiln.table.store.Change;
+import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.store.Request;
 import dev.kiln.table.store.Transaction;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.internal.SQLConf;
@@ -56,15 +58,16 @@ public final class SessionRequest {
             return;
         }
         Request request = request(rows, kind);
-        transaction.commit(newest -> wasWritten(request, newest, transaction.tableName())
-                ? Optional.empty()
-                : plan.apply(newest).map(change -> request.recordIn(change, newest, transaction)));
+        transaction.commit(
+                newest -> wasWritten(request, new PinnedTable(transaction.tableName(), transaction.table(), newest))
+                        ? Optional.empty()
+                        : plan.apply(newest).map(change -> request.recordIn(change, newest, transaction)));
         useUp();
     }
 
     /** Whether {@link #commit} would do nothing for this kind and no rows. If so, the id is used up. */
-    public boolean skipsRepeat(String kind, Snapshot snapshot, TableName table) {
-        boolean repeat = isSet() && wasWritten(request(WrittenRows.NONE, kind), snapshot, table);
+    public boolean skipsRepeat(String kind, PinnedTable table) {
+        boolean repeat = isSet() && wasWritten(request(WrittenRows.NONE, kind), table);
         if (repeat) {
             useUp();
         }
@@ -80,17 +83,21 @@ public final class SessionRequest {
         useUp();
     }
 
-    private boolean wasWritten(Request request, Snapshot snapshot, TableName table) {
-        Optional<Request.Outcome> first = request.outcomeIn(snapshot, table);
-        first.ifPresent(outcome -> LOG.warn(
+    static Request request(String id, String kind, long rows, long checksum) {
+        return new Request(id, kind + " " + rows + " " + checksum);
+    }
+
+    private boolean wasWritten(Request request, PinnedTable table) {
+        OptionalLong first = new Receipts(table).versionOf(request);
+        first.ifPresent(version -> LOG.warn(
                 "Request '{}' was already written to {} as version {}, so nothing was written now.",
                 id,
-                table,
-                outcome.version()));
+                table.name(),
+                version));
         return first.isPresent();
     }
 
     private Request request(WrittenRows rows, String kind) {
-        return new Request(id, kind + " " + Part.totalRows(rows.parts()) + " " + rows.checksum());
+        return request(id, kind, Part.totalRows(rows.parts()), rows.checksum());
     }
 }

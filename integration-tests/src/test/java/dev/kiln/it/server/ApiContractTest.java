@@ -86,6 +86,7 @@ class ApiContractTest extends ApiFixture {
         walk("GET", "/table", at("v"), "");
         walk("GET", "/table/partitions", at("t"), "");
         walk("GET", "/table/history", at("t"), "");
+        walk("POST", "/table/rows", at("t"), "{'rows': [{'day': '2025-04-01', 'amount': 1}], 'request_id': 'once'}");
         walk("GET", "/views", "", "");
         JsonNode views = reader.get(API + "/views").expect(200);
         assertThat(List.of(

@@ -1,10 +1,12 @@
 package dev.kiln.server.api;
 
 import dev.kiln.metadata.Namespace;
+import dev.kiln.metadata.Role;
 import dev.kiln.server.http.Access;
 import dev.kiln.server.http.Call;
 import dev.kiln.server.http.Problem;
 import dev.kiln.server.http.Routes;
+import dev.kiln.server.insert.RowsRoute;
 import dev.kiln.server.query.QueryEngine;
 import dev.kiln.server.query.QueryRoute;
 import dev.kiln.server.session.Backend;
@@ -34,6 +36,8 @@ public final class Api {
         new TokenRoutes(backend).addTo(routes);
         new ProjectRoutes(backend).addTo(routes);
         new TableRoutes(backend).addTo(routes);
+        RowsRoute rows = new RowsRoute(backend, queries.inserts());
+        routes.post("/table/rows", Requests.inQuery(Role.MANAGER), call -> rows.insert(call, Requests.table(call)));
         new SourceRoutes(backend).addTo(routes);
         new JobRoutes(backend).addTo(routes);
         QueryRoute.addTo(routes, queries);

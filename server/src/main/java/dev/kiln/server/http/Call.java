@@ -32,7 +32,7 @@ public final class Call implements AutoCloseable {
         this.identity = identity;
     }
 
-    /** For headers and other kinds of answer. The body has been read: use {@link #body} or {@link #json}. */
+    /** For headers and other kinds of answer. The body has been read: use {@link #body}, {@link #json} or {@link #bytes}. */
     public Context context() {
         return context;
     }
@@ -97,6 +97,11 @@ public final class Call implements AutoCloseable {
             json = JsonText.read(body);
         }
         return json;
+    }
+
+    /** The body unparsed, which the caller must not change. */
+    public byte[] bytes() {
+        return body;
     }
 
     public void reply(Object value) {

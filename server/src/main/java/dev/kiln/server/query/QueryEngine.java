@@ -15,6 +15,7 @@ import dev.kiln.server.access.Credential;
 import dev.kiln.server.access.HiddenViews;
 import dev.kiln.server.access.Refusal;
 import dev.kiln.server.guard.QueryGuard;
+import dev.kiln.server.insert.InsertQueue;
 import dev.kiln.server.session.Backend;
 import dev.kiln.server.session.SchedulerPools;
 import dev.kiln.server.sql.JobGroup;
@@ -50,6 +51,7 @@ public final class QueryEngine implements AutoCloseable {
     private final Workloads workloads;
     private final Slots slots;
     private final Preemption preemption;
+    private final InsertQueue inserts;
     private final Cache<Caller, SparkSession> shared =
             Caffeine.newBuilder().maximumSize(MAX_SHARED_SESSIONS).build();
     private final Set<RunningQuery<?>> running = ConcurrentHashMap.newKeySet();
@@ -84,10 +86,15 @@ public final class QueryEngine implements AutoCloseable {
                 new Workloads(ScalaInterop.asJava(backend.spark().conf().getAll()), limits.running());
         this.slots = new Slots(limits.running(), limits.waiting());
         this.preemption = new Preemption(backend.spark().sparkContext());
+        this.inserts = new InsertQueue(backend);
     }
 
     public Workloads workloads() {
         return workloads;
+    }
+
+    public InsertQueue inserts() {
+        return inserts;
     }
 
     /**
@@ -167,6 +174,7 @@ public final class QueryEngine implements AutoCloseable {
             logged.onCancel(jobs::cancel);
             ticket.await(statement.patience());
             logged.admit();
+            query.holds(ticket);
             query.limitTo(
                     statement.time(),
                     () -> ErrorCode.TIMED_OUT.error("The query was cancelled after "

@@ -7,6 +7,7 @@ import dev.kiln.error.ErrorCode;
 import dev.kiln.error.ErrorKind;
 import dev.kiln.error.KilnException;
 import dev.kiln.server.access.Refusal;
+import dev.kiln.server.workload.Slots;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
@@ -32,6 +33,7 @@ public final class RunningQuery<T> {
     private final CompletableFuture<T> outcome = new CompletableFuture<>();
     private @Nullable KilnException cancellation;
     private boolean writes;
+    private Slots.@Nullable Ticket slot;
 
     RunningQuery(LoggedQuery logged) {
         this.logged = logged;
@@ -108,6 +110,15 @@ public final class RunningQuery<T> {
             throw cancellation;
         }
         writes = true;
+    }
+
+    synchronized void holds(Slots.Ticket ticket) {
+        slot = ticket;
+    }
+
+    /** For a statement that has nothing left to do but wait. */
+    synchronized void giveUpSlot() {
+        requireNonNull(slot).close();
     }
 
     /** Returns false if the caller has been told of a cancellation instead. */

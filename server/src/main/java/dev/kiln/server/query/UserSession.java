@@ -1,5 +1,6 @@
 package dev.kiln.server.query;
 
+import dev.kiln.bridge.write.SessionRequest;
 import dev.kiln.catalog.InternalCatalog;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.server.access.Caller;
@@ -7,6 +8,7 @@ import dev.kiln.server.access.Credential;
 import dev.kiln.server.guard.SafeSettings;
 import dev.kiln.server.guard.SchemaStatements;
 import dev.kiln.server.guard.StatementGuard;
+import dev.kiln.server.insert.ValuesInsert;
 import dev.kiln.server.sql.Rows;
 import dev.kiln.server.workload.Preemption;
 import dev.kiln.table.setting.KilnSettings;
@@ -17,6 +19,7 @@ import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.types.StructType;
 
 /** One client's session, with its own current database, settings and temporary views. Its user is looked up for each use. */
 public final class UserSession {
@@ -97,10 +100,25 @@ public final class UserSession {
             Preemption.allow(spark.sparkContext(), false);
         }
         QueryExecution execution = statement.execution();
+        if (sharesCommit(execution, query)) {
+            return TypedRows.of(new StructType(), List.of());
+        }
         return new TypedRows(
                 execution.analyzed().schema(),
                 Rows.fetchWithin(execution, engine.limits().stored()),
                 spark.sessionState().conf().sessionLocalTimeZone());
+    }
+
+    /** Writes a small {@code INSERT ... VALUES} with those of other clients, if there is room for it among them. */
+    private boolean sharesCommit(QueryExecution execution, RunningQuery<TypedRows> query) {
+        SessionRequest request = SessionRequest.ofActiveSession();
+        boolean isWritten = ValuesInsert.of(spark, execution.analyzed(), request.id())
+                .flatMap(insert -> engine.inserts().write(insert, query::giveUpSlot))
+                .isPresent();
+        if (isWritten) {
+            request.useUp();
+        }
+        return isWritten;
     }
 
     private void change(Consumer<Caller> work) {

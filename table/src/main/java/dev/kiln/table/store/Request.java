@@ -38,12 +38,7 @@ public record Request(String id, String fingerprint) {
                 .map(Request::parse)
                 .map(first -> {
                     long version = first.required("version").asLong();
-                    if (!first.required("fingerprint").asText().equals(digest())) {
-                        throw ErrorCode.REQUEST_ID_REUSED.error(
-                                "The request id '" + id + "' was used for a different write to "
-                                        + table + ", at version " + version
-                                        + ". Nothing was changed; give this write an id of its own.");
-                    }
+                    requireRepeatOf(first.required("fingerprint").asText(), table, version);
                     return new Outcome(
                             first.required("writer").asText(),
                             version,
@@ -83,7 +78,16 @@ public record Request(String id, String fingerprint) {
                         .toString());
     }
 
-    private String digest() {
+    /** Throws unless the write that had this id first, and this {@link #digest}, asked for the same. */
+    public void requireRepeatOf(String firstDigest, TableName table, long version) {
+        if (!firstDigest.equals(digest())) {
+            throw ErrorCode.REQUEST_ID_REUSED.error("The request id '" + id + "' was used for a different write to "
+                    + table + ", at version " + version + ". Nothing was changed; give this write an id of its own.");
+        }
+    }
+
+    /** What is stored of the fingerprint. */
+    public String digest() {
         return org.apache.commons.codec.digest.DigestUtils.sha256Hex(fingerprint)
                 .substring(0, 32);
     }

@@ -1,0 +1,48 @@
+package dev.kiln.server.insert;
+
+import dev.kiln.bridge.ClickHouseTableV2;
+import dev.kiln.bridge.write.SmallInsert;
+import dev.kiln.compat.Catalyst;
+import dev.kiln.compat.ScalaInterop;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.AppendData;
+import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.execution.CommandExecutionMode;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+
+/** Recognises an {@code INSERT ... VALUES} that is small enough to share a commit. */
+public final class ValuesInsert {
+    /** By name, since not every line of Spark has each. */
+    private static final Set<String> NODES = Set.of("Project", "SubqueryAlias", "LocalRelation", "ResolvedInlineTable");
+
+    private ValuesInsert() {}
+
+    /**
+     * Works out the rows under the settings of the session, which must be the active one, and throws what the statement
+     * would for a bad value.
+     */
+    public static Optional<SmallInsert> of(SparkSession spark, LogicalPlan analysed, Optional<String> requestId) {
+        if (!(analysed instanceof AppendData append
+                && append.writeOptions().isEmpty()
+                && append.table() instanceof DataSourceV2Relation relation
+                && relation.table() instanceof ClickHouseTableV2 table
+                && table.capabilities().contains(TableCapability.BATCH_WRITE)
+                && !table.isFixed()
+                && Catalyst.nodes(append.query())
+                        .allMatch(node -> NODES.contains(node.nodeName())
+                                && node.subqueries().isEmpty()))) {
+            return Optional.empty();
+        }
+        return spark.sessionState()
+                                .executePlan(append.query(), CommandExecutionMode.SKIP())
+                                .optimizedPlan()
+                        instanceof LocalRelation values
+                ? SmallInsert.of(
+                        table.pinned(), ScalaInterop.list(values.data()).iterator(), requestId)
+                : Optional.empty();
+    }
+}
