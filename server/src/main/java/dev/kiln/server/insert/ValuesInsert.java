@@ -7,6 +7,8 @@ import dev.kiln.compat.ScalaInterop;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.optimizer.ConvertToLocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.AppendData;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -18,6 +20,10 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 public final class ValuesInsert {
     /** By name, since not every line of Spark has each. */
     private static final Set<String> NODES = Set.of("Project", "SubqueryAlias", "LocalRelation", "ResolvedInlineTable");
+
+    /** What Spark adds to fit values to a table. None of it waits for a rule of the optimizer. */
+    private static final Set<String> CASTS =
+            Set.of("AttributeReference", "Alias", "Cast", "CheckOverflowInTableInsert");
 
     private ValuesInsert() {}
 
@@ -37,12 +43,23 @@ public final class ValuesInsert {
                                 && node.subqueries().isEmpty()))) {
             return Optional.empty();
         }
-        return spark.sessionState()
-                                .executePlan(append.query(), CommandExecutionMode.SKIP())
-                                .optimizedPlan()
-                        instanceof LocalRelation values
+        return evaluated(spark, append.query()) instanceof LocalRelation values
                 ? SmallInsert.of(
                         table.pinned(), ScalaInterop.list(values.data()).iterator(), requestId)
                 : Optional.empty();
+    }
+
+    /** The whole optimizer would cost about as much as the rest of the statement. */
+    private static LogicalPlan evaluated(SparkSession spark, LogicalPlan rows) {
+        boolean onlyCasts = Catalyst.nodes(rows)
+                .flatMap(node -> ScalaInterop.list(node.expressions()).stream())
+                .flatMap(Catalyst::nodes)
+                .allMatch(part -> CASTS.contains(part.nodeName())
+                        || (part instanceof Literal omitted && omitted.value() == null));
+        return onlyCasts && ConvertToLocalRelation.apply(rows) instanceof LocalRelation values
+                ? values
+                : spark.sessionState()
+                        .executePlan(rows, CommandExecutionMode.SKIP())
+                        .optimizedPlan();
     }
 }

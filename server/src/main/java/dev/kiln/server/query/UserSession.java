@@ -2,6 +2,7 @@ package dev.kiln.server.query;
 
 import dev.kiln.bridge.write.SessionRequest;
 import dev.kiln.catalog.InternalCatalog;
+import dev.kiln.compat.ScalaInterop;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.server.access.Caller;
 import dev.kiln.server.access.Credential;
@@ -18,6 +19,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.types.StructType;
 
@@ -100,13 +102,18 @@ public final class UserSession {
             Preemption.allow(spark.sparkContext(), false);
         }
         QueryExecution execution = statement.execution();
+        if (!statement.onlyReads() && execution.logical() instanceof LocalRelation answer) {
+            // The statement, such as a SET before each insert, has been carried out, and planning its answer would cost
+            // far more.
+            return new TypedRows(answer.schema(), new Rows.Collected(ScalaInterop.list(answer.data())), timeZone());
+        }
         if (sharesCommit(execution, query)) {
             return TypedRows.of(new StructType(), List.of());
         }
         return new TypedRows(
                 execution.analyzed().schema(),
                 Rows.fetchWithin(execution, engine.limits().stored()),
-                spark.sessionState().conf().sessionLocalTimeZone());
+                timeZone());
     }
 
     /** Writes a small {@code INSERT ... VALUES} with those of other clients, if there is room for it among them. */
@@ -119,6 +126,10 @@ public final class UserSession {
             request.useUp();
         }
         return isWritten;
+    }
+
+    private String timeZone() {
+        return spark.sessionState().conf().sessionLocalTimeZone();
     }
 
     private void change(Consumer<Caller> work) {
