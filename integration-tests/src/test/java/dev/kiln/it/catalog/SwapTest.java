@@ -3,7 +3,14 @@ package dev.kiln.it.catalog;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kiln.it.KilnSpark;
+import dev.kiln.metadata.job.JobKind;
+import dev.kiln.metadata.job.JobOutcome;
+import dev.kiln.metadata.job.JobSpec;
+import dev.kiln.metadata.store.JobRun;
+import dev.kiln.table.job.Job;
+import dev.kiln.table.store.PinnedTable;
 import java.util.HashSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -122,5 +129,19 @@ class SwapTest extends KilnSpark {
         isDone.set(true);
         assertThat(seen.get()).isSubsetOf("6", "100");
         assertThat(row("TABLE overall")).isEqualTo("6");
+    }
+
+    @Test
+    void aSwapDoesNotStopARebuildThatIsAboutToStartOrHasSwapped() {
+        PinnedTable view = table("totals");
+        JobSpec spec =
+                Job.spec(spark, JobKind.REBUILD, view.name(), view.stored().id(), Optional.empty());
+        JobRun run = view.stored().metastore().jobs().start(spec);
+        view.stored()
+                .metastore()
+                .tables()
+                .swap(table("orders").name(), table("next").name());
+        assertThat(run.finish(JobOutcome.DONE)).isTrue();
+        assertThat(row("TABLE overall")).isEqualTo("100");
     }
 }

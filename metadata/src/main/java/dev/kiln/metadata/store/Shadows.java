@@ -184,7 +184,7 @@ public final class Shadows {
         }
     }
 
-    private static boolean exists(SqlRunner sql, String tableId) throws SQLException {
+    static boolean exists(SqlRunner sql, String tableId) throws SQLException {
         return sql.exists("SELECT 1 FROM kiln_shadows WHERE table_id = ?", tableId);
     }
 

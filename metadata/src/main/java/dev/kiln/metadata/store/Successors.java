@@ -42,7 +42,12 @@ final class Successors {
                     "The materialized view " + TableRows.naming(sql, viewId).name()
                             + " is being rebuilt, so it cannot follow a change of names. Nothing was changed; run the statement again afterwards.");
         }
-        Shadows.abort(sql, viewId, now);
+        // With no shadow, a running job has yet to read the names, or has made its swap.
+        if (Shadows.exists(sql, viewId)) {
+            Shadows.abort(sql, viewId, now);
+        } else {
+            Leases.revoke(sql, viewId, Shadows.LEASE);
+        }
         for (String source : sql.list(
                 "SELECT source_id FROM kiln_dependencies WHERE view_id = ?", row -> row.getString(1), viewId)) {
             String current = before.getOrDefault(source, source);
