@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 /** {@code t$parts}, {@code t$partitions} and {@code t$history}, which are answered from the log, and {@code t$versions} and {@code t$rejects}. */
 final class MetadataTables {
     private static final StructType PARTS = StructType.fromDDL(
-            "path string, partition string, bucket int, rows bigint, bytes bigint, marks bigint, written_at timestamp");
+            "path string, partition string, bucket int, rows bigint, bytes bigint, marks bigint, written_at timestamp, deleted_rows bigint");
     private static final StructType PARTITIONS =
             StructType.fromDDL("partition string, rows bigint, bytes bigint, parts int");
     private static final StructType HISTORY =
@@ -104,7 +104,8 @@ final class MetadataTables {
                         part.rows(),
                         part.bytes(),
                         part.marks(),
-                        Instant.ofEpochMilli(part.writtenAt())));
+                        Instant.ofEpochMilli(part.writtenAt()),
+                        part.deletedRows()));
     }
 
     private static Stream<Row> partitions(Snapshot snapshot) {

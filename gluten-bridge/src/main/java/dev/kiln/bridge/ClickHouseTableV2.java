@@ -6,6 +6,7 @@ import dev.kiln.bridge.change.PartOperation;
 import dev.kiln.bridge.change.RunningChange;
 import dev.kiln.bridge.scan.PartColumn;
 import dev.kiln.bridge.scan.Reading;
+import dev.kiln.bridge.scan.RowColumn;
 import dev.kiln.bridge.scan.TableRead;
 import dev.kiln.bridge.stream.StreamSink;
 import dev.kiln.bridge.write.MergeTreeWriteBuilder;
@@ -203,7 +204,7 @@ public final class ClickHouseTableV2
 
     @Override
     public MetadataColumn[] metadataColumns() {
-        return new MetadataColumn[] {PartColumn.of(pinned.definition())};
+        return new MetadataColumn[] {RowColumn.of(pinned.definition()), PartColumn.of(pinned.definition())};
     }
 
     @Override

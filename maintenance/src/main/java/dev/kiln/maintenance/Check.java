@@ -34,6 +34,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.apache.commons.lang3.StringUtils;
@@ -75,7 +76,12 @@ public final class Check {
             }
             warnOfWrongTimes(table, log);
             LinkedFiles.requirePresent(table.at(snapshot), snapshot.parts());
-            List<Fault> faults = Job.stepOfTasks("Verify parts", 0, 0.9, () -> faults(spark, table.at(snapshot)));
+            List<Fault> faults =
+                    new ArrayList<>(Job.stepOfTasks("Verify parts", 0, 0.9, () -> faults(spark, table.at(snapshot))));
+            snapshot.parts()
+                    .forEach(part -> Optional.ofNullable(part.mask())
+                            .flatMap(table.stored().masks()::fault)
+                            .ifPresent(cause -> faults.add(new Fault(part.path(), cause))));
             if (!faults.isEmpty()) {
                 requireStillHeld(table, snapshot);
                 throw damage(table.at(snapshot), faults, log);

@@ -12,6 +12,7 @@ import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.files.Location;
 import dev.kiln.table.job.Job;
 import dev.kiln.table.log.LogMetadata;
+import dev.kiln.table.log.Masks;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.log.Snapshot;
 import dev.kiln.table.store.Change;
@@ -53,7 +54,8 @@ public final class Restore {
             Job.step(Job.COMMIT);
             AtomicReference<Change> last = new AtomicReference<>();
             Snapshot made = transaction.commit(Precondition.readable(version), newest -> {
-                Change change = SourceCopy.afterRestore(difference(newest, earlier), newest, earlier)
+                Change change = SourceCopy.afterRestore(
+                                difference(newest, earlier, table.stored().masks()), newest, earlier)
                         .withLoadedRanges(ranges);
                 requireOnDisk(table, version, change.added());
                 last.set(change);
@@ -70,19 +72,22 @@ public final class Restore {
         });
     }
 
-    private static Change difference(Snapshot newest, Snapshot earlier) {
+    private static Change difference(Snapshot newest, Snapshot earlier, Masks masks) {
+        List<Part> added = partsOnlyIn(earlier, newest);
+        List<Part> removed = partsOnlyIn(newest, earlier);
         Change change = Change.of("RESTORE", Map.of("version", Long.toString(earlier.version())))
-                .adding(partsOnlyIn(earlier, newest))
-                .removing(partsOnlyIn(newest, earlier))
+                .adding(added)
+                .removing(removed)
+                .moving(Part.totalRows(added) - Part.totalRows(masks.onlyIn(added, removed)))
                 .replacingState(newest, earlier.state());
         LogMetadata metadata = restoredMetadata(newest.metadata(), earlier.metadata());
         return metadata.equals(newest.metadata()) ? change : change.withMetadata(metadata);
     }
 
     private static List<Part> partsOnlyIn(Snapshot one, Snapshot other) {
-        Set<String> shared = Part.paths(other.parts());
+        Set<String> shared = Part.identities(other.parts());
         return one.parts().stream()
-                .filter(part -> !shared.contains(part.path()))
+                .filter(part -> !shared.contains(part.identity()))
                 .toList();
     }
 
@@ -98,10 +103,11 @@ public final class Restore {
     private static void requireOnDisk(PinnedTable table, long version, List<Part> parts) {
         for (Part part : parts) {
             Location stored = table.stored().root().resolve(part.path());
-            if (!TableFiles.hasPart(stored)) {
+            if (!TableFiles.hasPart(table.stored().root(), part)) {
                 table.stored().requireReadable(version);
                 throw ErrorCode.DAMAGED_PART.error(
                         "Cannot restore version " + version + " of " + table.name() + ": its part " + stored
+                                + (part.isMasked() ? ", or its mask," : "")
                                 + " is missing. Nothing was changed. Put the part back from a backup, or choose another version.");
             }
         }

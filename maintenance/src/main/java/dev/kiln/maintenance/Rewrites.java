@@ -69,7 +69,7 @@ final class Rewrites {
         long total = 0;
         long furthest = Math.min(wanted, log.oldest().version());
         for (Commit commit : commitsUpTo(wanted)) {
-            for (String path : commit.removedPaths()) {
+            for (String path : commit.droppedPaths()) {
                 total -= Objects.requireNonNullElse(outputs.remove(path), 0L);
             }
             for (Part part : outputsOf(commit)) {
@@ -134,12 +134,12 @@ final class Rewrites {
     }
 
     private static List<Part> outputsOf(Commit commit) {
-        if (commit.removedPaths().isEmpty()) {
+        if (commit.droppedPaths().isEmpty()) {
             return List.of();
         }
         // The new rows of an insert have nothing to do with the merges in its commit.
-        boolean onlyMerges = commit.rearranged().containsAll(commit.removedPaths());
-        return commit.added().stream()
+        boolean onlyMerges = commit.rearranged().containsAll(commit.droppedPaths());
+        return commit.newParts().stream()
                 .filter(part -> !onlyMerges || commit.rearranged().contains(part.path()))
                 .toList();
     }

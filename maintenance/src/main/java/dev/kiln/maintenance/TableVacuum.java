@@ -16,9 +16,12 @@ import dev.kiln.metadata.store.VacuumHorizon;
 import dev.kiln.metadata.store.VacuumHorizons;
 import dev.kiln.metadata.store.Writers;
 import dev.kiln.table.definition.TableProperty;
+import dev.kiln.table.files.Location;
 import dev.kiln.table.journal.JournalFiles;
 import dev.kiln.table.log.LogEntry;
 import dev.kiln.table.log.LogFiles;
+import dev.kiln.table.log.Mask;
+import dev.kiln.table.log.Masks;
 import dev.kiln.table.log.RetainedLog;
 import dev.kiln.table.store.CommitTimes;
 import dev.kiln.table.store.StoredTable;
@@ -31,6 +34,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -162,10 +166,14 @@ final class TableVacuum {
         oldestVersion = oldest;
 
         NeededParts needed = new NeededParts(log.partsFrom(oldest).keySet(), horizon);
-        if (!request.dryRun() && oldest > 0 && !files.parts().stream().allMatch(needed::include)) {
+        List<Location.Entry> masks = unneededMasks(files, log.masksFrom(oldest), horizon);
+        if (!request.dryRun()
+                && oldest > 0
+                && !(masks.isEmpty() && files.parts().stream().allMatch(needed::include))) {
             leaveMark(files.vacuumMarks(), oldest);
         }
         deleteParts(files, needed);
+        masks.forEach(sweep::deleteLogFile);
         deleteJournal(files, JournalFiles.namedFrom(log, oldest), horizon);
         trimLog(files, LogFiles.checkpointBefore(oldest));
         Optional<Damage> inUse = damage.stream().filter(Damage::live).findFirst();
@@ -182,6 +190,7 @@ final class TableVacuum {
             return;
         }
         deleteParts(files, new NeededParts(Set.of(), horizon));
+        unneededMasks(files, Set.of(), horizon).forEach(sweep::deleteLogFile);
         deleteJournal(files, Set.of(), horizon);
         files.log().forEach(sweep::deleteLogFile);
         deleteDirectory();
@@ -215,6 +224,7 @@ final class TableVacuum {
             // Listed again, since another vacuum may have removed a dropped table meanwhile.
             requireNoCommit();
             deleteParts(files, new NeededParts(Set.of(), horizon));
+            unneededMasks(files, Set.of(), horizon).forEach(sweep::deleteLogFile);
             deleteJournal(files, Set.of(), horizon);
             deleteDirectory();
         }
@@ -257,6 +267,16 @@ final class TableVacuum {
     private void deleteParts(TableFiles files, NeededParts needed) {
         files.parts().stream().filter(part -> !needed.include(part)).forEach(sweep::deletePart);
         files.groups().forEach(sweep::deleteIfEmpty);
+    }
+
+    /** By the same rule as parts. */
+    private List<Location.Entry> unneededMasks(TableFiles files, Set<Mask> needed, VacuumHorizon horizon) {
+        Set<String> named =
+                needed.stream().flatMap(mask -> mask.file().stream()).collect(Collectors.toSet());
+        return files.masks().stream()
+                .filter(file -> !named.contains(table.root().pathTo(file.location()))
+                        && Masks.isOfNoneOf(horizon.writerIds(), file.location().name()))
+                .toList();
     }
 
     /** By the same rule as parts. */
@@ -306,6 +326,7 @@ final class TableVacuum {
         sweep.requireNoFailure();
         sweep.deleteWithFiles(warehouse.nameFiles().directory(NameRevision.Subject.TABLE, table.id()));
         sweep.deleteIfEmpty(JournalFiles.of(table).directory());
+        sweep.deleteIfEmpty(table.root().resolve(Mask.DIRECTORY));
         sweep.deleteIfEmpty(table.root().resolve(LogEntry.DIRECTORY));
         sweep.deleteIfEmpty(table.root());
         sweep.requireNoFailure();

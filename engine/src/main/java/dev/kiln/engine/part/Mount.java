@@ -9,8 +9,10 @@ import dev.kiln.engine.sql.Literals;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.engine.sql.TableShape;
 import dev.kiln.error.KilnException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -92,6 +94,25 @@ final class Mount {
                 ? List.of(Literals.string(""))
                 : parts.stream().map(links::nameOf).toList();
         return all.where(MountedParts.partIsAmong(names));
+    }
+
+    /** Numbers the stored rows of all its parts, in their order. */
+    Expr rowNumber() {
+        return parts().size() == 1 ? MountedParts.POSITION : LatestVersions.ROW_NUMBER;
+    }
+
+    /** Where the rows of some of its parts are among the {@link #rowNumber}s. */
+    List<RowFilter.Placed> place(Collection<PartFiles> chosen, Map<PartFiles, DeletedRows> deleted) {
+        Set<PartFiles> wanted = Set.copyOf(chosen);
+        List<RowFilter.Placed> placed = new ArrayList<>();
+        long start = 0;
+        for (PartFiles part : parts()) {
+            if (wanted.contains(part)) {
+                placed.add(new RowFilter.Placed(start, part.rows(), deleted.get(part)));
+            }
+            start += part.rows();
+        }
+        return placed;
     }
 
     /** For each row of these parts, a constant that depends on its part. */

@@ -6,14 +6,31 @@ import dev.kiln.table.log.Part;
 import java.io.Serializable;
 import java.nio.file.Path;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What a task needs to know of a part in order to mount it. */
-public record StoredPart(Location directory, long rows, long bytes, long textChecksum, boolean distinctKeys)
-        implements Serializable {
+public record StoredPart(
+        Location directory,
+        long rows,
+        long bytes,
+        long textChecksum,
+        boolean distinctKeys,
+        @Nullable StoredMask mask) implements Serializable {
+
+    /** {@code rows} are the stored ones. */
+    public StoredPart(Location directory, long rows, long bytes, long textChecksum, boolean distinctKeys) {
+        this(directory, rows, bytes, textChecksum, distinctKeys, null);
+    }
+
     public static List<StoredPart> of(Location root, List<Part> parts) {
         return parts.stream()
                 .map(part -> new StoredPart(
-                        root.resolve(part.path()), part.rows(), part.bytes(), part.textChecksum(), part.distinctKeys()))
+                        root.resolve(part.path()),
+                        part.storedRows(),
+                        part.bytes(),
+                        part.textChecksum(),
+                        part.distinctKeys(),
+                        StoredMask.of(root, part)))
                 .toList();
     }
 

@@ -2,7 +2,7 @@ package dev.kiln.bridge.change;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.kiln.bridge.parts.RowRemoval;
+import dev.kiln.bridge.parts.Removal;
 import dev.kiln.bridge.write.SessionRequest;
 import dev.kiln.bridge.write.WrittenRows;
 import dev.kiln.table.condition.Condition;
@@ -19,11 +19,11 @@ import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.write.RowLevelOperation;
 import org.jspecify.annotations.Nullable;
 
-/** Deletes by a condition that the log and the engine can judge, so that no row passes through Spark. */
+/** Deletes by a condition that the log and the engine can judge, so that whole parts go without being read. */
 public final class ExactDelete {
     private final PinnedTable table;
     private final Intent intent;
-    private final RowRemoval removal;
+    private final Removal removal;
     private @Nullable Worked worked;
 
     private record Worked(ReadSet readSet, Change change) {
@@ -39,7 +39,7 @@ public final class ExactDelete {
     private ExactDelete(Transaction transaction, PinnedTable table, Condition condition, Intent intent) {
         this.table = table;
         this.intent = intent;
-        this.removal = new RowRemoval(transaction, table.definition(), condition);
+        this.removal = Removal.masking(transaction, table.definition(), condition);
     }
 
     /** For Spark's own plan. */

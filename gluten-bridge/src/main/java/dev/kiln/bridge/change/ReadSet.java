@@ -9,6 +9,7 @@ import dev.kiln.table.log.Snapshot;
 import dev.kiln.table.store.PinnedTable;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /**
@@ -16,9 +17,17 @@ import java.util.function.Predicate;
  * standing, because the outcome is that of running that statement afterwards.
  *
  * @param mayMatch selects the parts, of any version, whose rows could bear on the statement
+ * @param rowByRow whether what becomes of a row depends on no other row of the table, so that others may go meanwhile
  */
-public record ReadSet(PinnedTable table, Predicate<Part> mayMatch) {
+public record ReadSet(PinnedTable table, Predicate<Part> mayMatch, boolean rowByRow) {
     private static final String INSERT = new WriteMode.Append().operation();
+
+    /** The only operation that takes rows out of a mask. */
+    private static final String RESTORE = "RESTORE";
+
+    public ReadSet(PinnedTable table, Predicate<Part> mayMatch) {
+        this(table, mayMatch, false);
+    }
 
     /** Why a change that replaces these parts cannot follow the newest version; empty if it can. */
     Optional<String> brokenAt(Snapshot newest, List<Part> replaced) {
@@ -37,7 +46,7 @@ public record ReadSet(PinnedTable table, Predicate<Part> mayMatch) {
         if (!sameRows) {
             return Optional.of("another write changed the same rows" + when);
         }
-        return Part.paths(newest.parts()).containsAll(Part.paths(replaced))
+        return Part.identities(newest.parts()).containsAll(Part.identities(replaced))
                 ? Optional.empty()
                 : Optional.of("another write replaced the same parts" + when);
     }
@@ -46,6 +55,17 @@ public record ReadSet(PinnedTable table, Predicate<Part> mayMatch) {
         LogMetadata metadata = commit.metadata();
         // The parts of another layout cannot be judged, even if a restore has undone it since.
         return (metadata != null && !Compatibility.accepts(metadata.definition(), table.definition()))
-                || (!commit.summary().operation().equals(INSERT) && commit.touches(mayMatch));
+                || changesWhatWasRead(commit);
+    }
+
+    private boolean changesWhatWasRead(RowChanges commit) {
+        if (commit.summary().operation().equals(INSERT)) {
+            return false;
+        }
+        if (!rowByRow || commit.summary().operation().equals(RESTORE)) {
+            return commit.touches(mayMatch);
+        }
+        Set<String> masked = Part.paths(commit.removed());
+        return commit.added().stream().anyMatch(part -> !masked.contains(part.path()) && mayMatch.test(part));
     }
 }

@@ -4,23 +4,18 @@ import dev.kiln.bridge.change.ChangeRules;
 import dev.kiln.bridge.change.ExactDelete;
 import dev.kiln.bridge.change.Intent;
 import dev.kiln.bridge.change.PartSwap;
-import dev.kiln.bridge.change.ReadSet;
-import dev.kiln.bridge.scan.Reading;
 import dev.kiln.bridge.write.NotNullChecks;
 import dev.kiln.bridge.write.SessionRequest;
 import dev.kiln.compat.Frames;
 import dev.kiln.error.KilnException;
 import dev.kiln.retry.Retry;
 import dev.kiln.table.condition.Condition;
-import dev.kiln.table.condition.PartMatcher;
-import dev.kiln.table.log.Part;
 import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.store.Transaction;
 import dev.kiln.table.store.Writes;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import org.apache.spark.sql.SparkSession;
@@ -29,8 +24,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs a row change. One query finds the parts that hold rows to change, a second writes those parts anew, and a third
- * writes the rows that a {@code MERGE} inserts. All read the same versions, and are offloaded like any other query.
+ * Runs a row change. One query finds the rows to mask, a second writes what takes their place, and a third writes
+ * the rows that a {@code MERGE} inserts. All read the same versions, and are offloaded like any other query.
  *
  * @param statement its first child is the table's relation
  */
@@ -113,9 +108,7 @@ public record ChangeRows(LogicalPlan statement) {
             if (request.skipsRepeat(intent.fingerprint(), table)) {
                 return Optional.empty();
             }
-            PartMatcher matcher = new PartMatcher(
-                    table.definition(), readsItself ? Condition.always(true) : target.conditionFor(change.scope()));
-            PartSwap swap = write(transaction, change, target, new ReadSet(table, matcher::mayMatch));
+            PartSwap swap = new ChangeWriter(transaction, change, target).write(readsItself);
             try {
                 swap.commit(transaction, intent, request);
                 return Optional.empty();
@@ -134,29 +127,5 @@ public record ChangeRows(LogicalPlan statement) {
             return merge.sourceChecksum(target.spark());
         }
         return readsItself || !statement.subqueries().isEmpty() ? Intent.textOf(statement) : "";
-    }
-
-    private static PartSwap write(Transaction transaction, RowStatement change, ChangeTarget target, ReadSet readSet) {
-        PinnedTable table = readSet.table();
-        // Every stored row counts, so that a key is forgotten even if only its tombstone is left.
-        Map<String, Long> changed = change.changedRowsByPart(
-                table.definition().replacing().isPresent() ? target.reading(Reading.STORED) : target);
-        List<Part> replaced = ChangeRules.partsToReplace(
-                table,
-                table.snapshot().parts().stream()
-                        .filter(part -> changed.containsKey(part.path()))
-                        .toList());
-        List<Part> read = replaced.stream()
-                .filter(part -> !(change instanceof Delete) || changed.getOrDefault(part.path(), 0L) < part.rows())
-                .toList();
-        List<Part> written = new ArrayList<>();
-        if (!read.isEmpty()) {
-            written.addAll(target.write(transaction, change.rewritten(target, target.rowsOf(read))));
-        }
-        long unchanged = Part.totalRows(replaced)
-                - changed.values().stream().mapToLong(Long::longValue).sum();
-        long kept = Math.min(unchanged, Part.totalRows(written));
-        change.inserted().ifPresent(rows -> written.addAll(target.write(transaction, rows)));
-        return new PartSwap(readSet, replaced, written, kept);
     }
 }

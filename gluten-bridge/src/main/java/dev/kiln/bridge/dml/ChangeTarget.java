@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.kiln.bridge.ClickHouseTableV2;
 import dev.kiln.bridge.SpellOutConditions;
+import dev.kiln.bridge.parts.FoundRows;
 import dev.kiln.bridge.scan.Reading;
+import dev.kiln.bridge.scan.TableRead;
 import dev.kiln.bridge.write.PendingRows;
 import dev.kiln.compat.Catalyst;
 import dev.kiln.compat.Frames;
@@ -34,14 +36,13 @@ import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Strategy$;
-import org.apache.spark.sql.functions;
 import org.apache.spark.unsafe.types.UTF8String;
 import scala.collection.immutable.Seq;
 
 /**
  * The table that a statement changes, as its queries read and write it.
  *
- * @param relation has the table's columns, and then the one that names a row's part
+ * @param relation has the table's columns, and then the hidden ones: the row's number and its part
  */
 record ChangeTarget(SparkSession spark, DataSourceV2Relation relation) {
     static ChangeTarget of(SparkSession spark, LogicalPlan statement) {
@@ -62,7 +63,11 @@ record ChangeTarget(SparkSession spark, DataSourceV2Relation relation) {
 
     List<Attribute> columns() {
         return List.copyOf(ScalaInterop.list(relation.output())
-                .subList(0, relation.output().size() - 1));
+                .subList(0, relation.output().size() - 2));
+    }
+
+    Attribute number() {
+        return relation.output().apply(relation.output().size() - 2);
     }
 
     Attribute part() {
@@ -88,15 +93,13 @@ record ChangeTarget(SparkSession spark, DataSourceV2Relation relation) {
                 : new Filter(new InSet(part(), paths.toSet()), relation);
     }
 
-    /** How many of some of the table's rows pass a test, for each part in which any does. */
-    Map<String, Long> countByPart(LogicalPlan rows, Expression counted) {
-        return query(rows)
-                .groupBy(Frames.column(part()))
-                .agg(functions.count(functions.when(Frames.column(counted), 1)))
-                .collectAsList()
-                .stream()
-                .filter(count -> count.getLong(1) > 0)
-                .collect(Collectors.toMap(count -> count.getString(0), count -> count.getLong(1)));
+    /** Runs a plan that gives some of the table's rows. */
+    FoundRows find(LogicalPlan rows) {
+        return FoundRows.by(table().snapshot(), number(), rows);
+    }
+
+    LogicalPlan rowsOf(FoundRows found) {
+        return SteadyInputs.fix(relation, TableRead.of(found.aloneIn(table())));
     }
 
     List<Part> write(Transaction transaction, LogicalPlan rows) {

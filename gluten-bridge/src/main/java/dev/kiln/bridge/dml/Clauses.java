@@ -39,7 +39,7 @@ final class Clauses {
                 && value.exprId().equals(key.exprId()));
     }
 
-    /** A condition is evaluated once to find the parts and once to rewrite them. */
+    /** A condition may be evaluated several times for one row. */
     static void checkCondition(ChangeTarget target, Expression condition) {
         checkValue(target, condition);
         if (!SteadyInputs.makesSteady(condition)) {

@@ -4,6 +4,7 @@ import dev.kiln.bridge.change.ChangeRules;
 import dev.kiln.bridge.change.Intent;
 import dev.kiln.compat.ScalaInterop;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
@@ -27,12 +28,17 @@ record Delete(Expression scope) implements RowStatement {
     }
 
     @Override
-    public Map<String, Long> changedRowsByPart(ChangeTarget target) {
-        return target.countByPart(new Filter(scope, target.relation()), Literal.TrueLiteral());
+    public Optional<LogicalPlan> changed(ChangeTarget target) {
+        return Optional.of(new Filter(scope, target.relation()));
     }
 
     @Override
-    public LogicalPlan rewritten(ChangeTarget target, LogicalPlan rows) {
+    public Optional<LogicalPlan> updated(ChangeTarget target, LogicalPlan changed) {
+        return Optional.empty();
+    }
+
+    /** Those of some rows that stay. */
+    LogicalPlan kept(ChangeTarget target, LogicalPlan rows) {
         return new Project(
                 ScalaInterop.seq(target.columns()),
                 new Filter(new Not(new EqualNullSafe(scope, Literal.TrueLiteral())), rows));

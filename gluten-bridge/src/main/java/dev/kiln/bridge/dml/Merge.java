@@ -7,6 +7,7 @@ import dev.kiln.compat.Catalyst;
 import dev.kiln.compat.CommandNodes;
 import dev.kiln.compat.Frames;
 import dev.kiln.compat.ScalaInterop;
+import dev.kiln.compat.Trees;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -18,6 +19,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.RewriteMergeIntoTable;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.expressions.Literal;
@@ -48,8 +50,8 @@ import scala.Option;
 import scala.collection.Seq;
 
 /**
- * {@code MERGE}. Its inserts are found apart from its other clauses, against the whole table. So a part whose rows match
- * but do not change can stay, and no full outer join is needed.
+ * {@code MERGE}. Its inserts are found apart from its other clauses, against the whole table. So only the rows that
+ * change are read whole, and no full outer join is needed.
  */
 record Merge(MergeIntoTable statement) implements RowStatement {
     @Override
@@ -83,7 +85,7 @@ record Merge(MergeIntoTable statement) implements RowStatement {
                             target,
                             "a value in UPDATE SET is not deterministic. Compute it in the source of the MERGE");
                 });
-        target.query(rewritten(target, target.relation()));
+        target.query(merged(target, target.relation()));
     }
 
     @Override
@@ -92,35 +94,59 @@ record Merge(MergeIntoTable statement) implements RowStatement {
     }
 
     @Override
-    public Map<String, Long> changedRowsByPart(ChangeTarget target) {
-        Map<String, Long> counts = new HashMap<>();
+    public Optional<LogicalPlan> changed(ChangeTarget target) {
+        List<LogicalPlan> found = new ArrayList<>();
         if (!statement.matchedActions().isEmpty()) {
-            Expression acts = new And(on(), anyApplies(statement.matchedActions()));
-            counts.putAll(target.countByPart(join(target.relation(), LeftSemi$.MODULE$, acts), Literal.TrueLiteral()));
+            found.add(
+                    join(target.relation(), LeftSemi$.MODULE$, new And(on(), anyApplies(statement.matchedActions()))));
         }
         if (!statement.notMatchedBySourceActions().isEmpty()) {
-            LogicalPlan unmatched = new Filter(
+            found.add(new Filter(
                     anyApplies(statement.notMatchedBySourceActions()),
-                    join(target.relation(), LeftAnti$.MODULE$, on()));
-            target.countByPart(unmatched, Literal.TrueLiteral())
-                    .forEach((part, rows) -> counts.merge(part, rows, Long::sum));
+                    join(target.relation(), LeftAnti$.MODULE$, on())));
         }
-        return counts;
+        found.replaceAll(rows -> Trees.project(List.of(target.number()), rows));
+        return found.size() > 1
+                ? Optional.of(Trees.union(found))
+                : found.stream().findFirst();
     }
 
+    /** Where a delete has a condition, this is also what refuses a row with two matches. */
     @Override
-    public LogicalPlan rewritten(ChangeTarget target, LogicalPlan rows) {
-        boolean usesSourceRow = ScalaInterop.list(statement.matchedActions()).stream()
+    public Optional<LogicalPlan> updated(ChangeTarget target, LogicalPlan changed) {
+        return usesSourceRow() || statement.notMatchedBySourceActions().exists(UpdateAction.class::isInstance)
+                ? Optional.of(merged(target, changed))
+                : Optional.empty();
+    }
+
+    private boolean usesSourceRow() {
+        return ScalaInterop.list(statement.matchedActions()).stream()
                 .anyMatch(action ->
                         !(action instanceof DeleteAction && action.condition().isEmpty()));
+    }
+
+    private LogicalPlan merged(ChangeTarget target, LogicalPlan changed) {
+        boolean usesSourceRow = usesSourceRow();
+        AttributeSet used =
+                Trees.attributes(Stream.of(statement.matchedActions(), statement.notMatchedBySourceActions())
+                        .flatMap(actions -> ScalaInterop.list(actions).stream())
+                        .<Expression>flatMap(action -> Stream.concat(
+                                Stream.of(Clauses.conditionOrTrue(action.condition())), valuesOf(action).stream()))
+                        .toList());
+        LogicalPlan rows = Trees.project(
+                Trees.output(changed).stream()
+                        .filter(column ->
+                                used.contains(column) || on().references().contains(column))
+                        .toList(),
+                changed);
         NamedExpression marker = Catalyst.alias(Literal.TrueLiteral(), "matched");
         Attribute matched = marker.toAttribute();
         return new MergeRows(
                 usesSourceRow ? new IsNotNull(matched.withNullability(true)) : matched,
                 Literal.TrueLiteral(),
-                instructions(statement.matchedActions(), target),
+                instructions(statement.matchedActions()),
                 ScalaInterop.seq(List.of()),
-                instructions(statement.notMatchedBySourceActions(), target),
+                instructions(statement.notMatchedBySourceActions()),
                 usesSourceRow,
                 ScalaInterop.seq(
                         target.columns().stream().map(Attribute::newInstance).toList()),
@@ -180,23 +206,26 @@ record Merge(MergeIntoTable statement) implements RowStatement {
         return new Project(ScalaInterop.seq(columns), rows);
     }
 
-    /** The first that applies wins, and the last keeps the row as it is. */
-    private static scala.collection.immutable.Seq<MergeRows.Instruction> instructions(
-            Seq<MergeAction> actions, ChangeTarget target) {
+    /** The first that applies wins. */
+    private static scala.collection.immutable.Seq<MergeRows.Instruction> instructions(Seq<MergeAction> actions) {
         List<MergeRows.Instruction> instructions = new ArrayList<>();
         for (MergeAction action : ScalaInterop.list(actions)) {
             Expression condition = Clauses.conditionOrTrue(action.condition());
             instructions.add(
-                    action instanceof UpdateAction update
-                            ? CommandNodes.keep(
-                                    condition,
-                                    ScalaInterop.list(update.assignments()).stream()
-                                            .map(Assignment::value)
-                                            .toList())
+                    action instanceof UpdateAction
+                            ? CommandNodes.keep(condition, valuesOf(action))
                             : new MergeRows.Discard(condition));
         }
-        instructions.add(CommandNodes.keep(Literal.TrueLiteral(), target.columns()));
+        instructions.add(new MergeRows.Discard(Literal.TrueLiteral()));
         return ScalaInterop.seq(instructions);
+    }
+
+    private static List<Expression> valuesOf(MergeAction action) {
+        return action instanceof UpdateAction update
+                ? ScalaInterop.list(update.assignments()).stream()
+                        .map(Assignment::value)
+                        .toList()
+                : List.of();
     }
 
     private static Expression anyApplies(Seq<MergeAction> actions) {

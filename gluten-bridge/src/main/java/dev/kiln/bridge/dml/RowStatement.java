@@ -2,7 +2,6 @@ package dev.kiln.bridge.dml;
 
 import dev.kiln.bridge.change.Intent;
 import dev.kiln.compat.ScalaInterop;
-import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.DeleteFromTable;
@@ -30,11 +29,11 @@ sealed interface RowStatement permits Delete, Update, Merge {
     /** A condition that holds for each of the table's rows that bears on the outcome. */
     Expression scope();
 
-    /** How many rows are updated or deleted in each part that has any. */
-    Map<String, Long> changedRowsByPart(ChangeTarget target);
+    /** The rows that are updated or deleted, with at least their {@link ChangeTarget#number}. */
+    Optional<LogicalPlan> changed(ChangeTarget target);
 
-    /** What becomes of some of the table's rows. */
-    LogicalPlan rewritten(ChangeTarget target, LogicalPlan rows);
+    /** What takes the place of the rows that are changed. */
+    Optional<LogicalPlan> updated(ChangeTarget target, LogicalPlan changed);
 
     default Optional<LogicalPlan> inserted() {
         return Optional.empty();

@@ -4,24 +4,23 @@ import static java.util.stream.Collectors.joining;
 
 import dev.kiln.bridge.change.Intent;
 import dev.kiln.compat.Catalyst;
-import dev.kiln.compat.ScalaInterop;
+import dev.kiln.compat.Trees;
 import dev.kiln.table.types.StoredTypes;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.If;
 import org.apache.spark.sql.catalyst.expressions.Literal;
-import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.Not;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Assignment;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.connector.write.RowLevelOperation;
 
 /**
@@ -42,37 +41,37 @@ record Update(List<Assignment> assignments, Expression scope) implements RowStat
     public void check(ChangeTarget target) {
         Clauses.checkCondition(target, scope);
         changes().forEach(assignment -> Clauses.checkValue(target, assignment.value()));
-        if (assignments.stream().skip(target.columns().size()).anyMatch(Clauses::changes)) {
-            throw Clauses.refusal(target, target.part().name() + " can only be read. Leave it out of SET");
-        }
-        target.query(rewritten(target, target.relation()));
+        assignments.stream()
+                .skip(target.columns().size())
+                .filter(Clauses::changes)
+                .findFirst()
+                .ifPresent(hidden -> {
+                    throw Clauses.refusal(
+                            target, ((Attribute) hidden.key()).name() + " can only be read. Leave it out of SET");
+                });
+        updated(target, target.relation()).ifPresent(target::query);
     }
 
     @Override
-    public Map<String, Long> changedRowsByPart(ChangeTarget target) {
+    public Optional<LogicalPlan> changed(ChangeTarget target) {
         Expression differs = changes().allMatch(Update::isComparable)
                 ? Clauses.anyOf(changes()
                         .map(assignment ->
                                 new Not(new EqualNullSafe(assignment.value(), target.columnFor(assignment)))))
                 : Literal.TrueLiteral();
-        return target.countByPart(new Filter(scope, target.relation()), differs);
+        // A value is computed only for the rows that pass, since it may fail on others.
+        return Optional.of(
+                new Filter(new And(scope, new If(scope, differs, Literal.FalseLiteral())), target.relation()));
     }
 
-    /** The condition is evaluated once for a row, so the row is written once whatever a subquery does. */
     @Override
-    public LogicalPlan rewritten(ChangeTarget target, LogicalPlan rows) {
-        NamedExpression matches = Catalyst.alias(scope, "matches");
-        List<NamedExpression> marked = new ArrayList<>(ScalaInterop.list(rows.output()));
-        marked.add(matches);
-        List<NamedExpression> values = new ArrayList<>();
-        for (Assignment assignment : assignments.subList(0, target.columns().size())) {
-            Attribute column = target.columnFor(assignment);
-            values.add(
-                    Clauses.changes(assignment)
-                            ? Catalyst.alias(new If(matches.toAttribute(), assignment.value(), column), column.name())
-                            : column);
-        }
-        return new Project(ScalaInterop.seq(values), new Project(ScalaInterop.seq(marked), rows));
+    public Optional<LogicalPlan> updated(ChangeTarget target, LogicalPlan changed) {
+        return Optional.of(Trees.project(
+                assignments.subList(0, target.columns().size()).stream()
+                        .map(assignment -> Catalyst.alias(
+                                assignment.value(), target.columnFor(assignment).name()))
+                        .toList(),
+                changed));
     }
 
     private Stream<Assignment> changes() {

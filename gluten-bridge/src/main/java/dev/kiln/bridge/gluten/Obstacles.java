@@ -87,6 +87,8 @@ final class Obstacles {
         return when(
                         parts.stream().anyMatch(part -> part.shapeChecksum() != shape),
                         "it has parts from before a change of its columns or indexes, which a full optimize rewrites")
+                .or(() ->
+                        when(Part.anyMasked(parts), "it has deleted rows in its parts, which a full optimize rewrites"))
                 .or(() -> when(
                         parts.stream().anyMatch(this::hasEmptyPartitionValue),
                         "it has '' in a partition column, which the log cannot tell from NULL"))

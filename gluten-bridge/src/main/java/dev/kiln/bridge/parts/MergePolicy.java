@@ -7,8 +7,10 @@ import dev.kiln.table.log.Part;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Chooses parts to merge, by size. No merge is taken of which one input is most, so each leaves a row in a part larger by
@@ -18,18 +20,23 @@ import java.util.stream.Collectors;
  */
 public enum MergePolicy {
     /** What a write does on its way: seldom, and never for long. */
-    AFTER_WRITES(10, 1 / 4.0, 128L << 20),
-    TIERED(2, 2 / 3.0, 1L << 30),
+    AFTER_WRITES(10, 1 / 4.0, 128L << 20, 1 / 2.0),
+    TIERED(2, 2 / 3.0, 1L << 30, 1 / 50.0),
     /** As few parts as there can be, all with today's columns and indexes. */
-    FULL(1, 1, 1L << 30);
+    FULL(1, 1, 1L << 30, 0);
 
     private static final int MAX_RUNS = 1000;
+
+    /** Fewer deleted rows cost queries too little for a write to stop for them. */
+    private static final int MIN_ROWS_TO_FOLD = 100_000;
 
     private final int minRuns;
     private final double maxShareOfOne;
     private final long maxBytes;
+    private final double minDeletedShare;
 
-    MergePolicy(int minRuns, double maxShareOfOne, long maxBytes) {
+    MergePolicy(int minRuns, double maxShareOfOne, long maxBytes, double minDeletedShare) {
+        this.minDeletedShare = minDeletedShare;
         this.minRuns = minRuns;
         this.maxShareOfOne = maxShareOfOne;
         this.maxBytes = maxBytes;
@@ -41,12 +48,29 @@ public enum MergePolicy {
         // Only a group that is one run can be read without choosing among versions, however large it is.
         long limit = replacing && this != AFTER_WRITES ? Long.MAX_VALUE : maxBytes;
         long shape = definition.shape().checksum();
-        return Part.byGroup(parts).stream()
+        List<List<Part>> merges = Part.byGroup(parts).stream()
                 .flatMap(group -> windows(replacing ? bySequence(group) : largestFirst(group), limit).stream())
                 .filter(merge -> merge.size() > 1
                         || merge.get(0).shapeChecksum() != shape
                         || (replacing && !merge.get(0).distinctKeys()))
                 .toList();
+        Set<String> merged = Part.paths(merges.stream().flatMap(List::stream).toList());
+        return Stream.concat(
+                        merges.stream(),
+                        parts.stream()
+                                .filter(part -> isWorthFolding(part) && !merged.contains(part.path()))
+                                .map(List::of))
+                .toList();
+    }
+
+    /** Whether to rewrite a part only to be rid of its deleted rows. */
+    private boolean isWorthFolding(Part part) {
+        boolean small = part.bytes() <= AFTER_WRITES.maxBytes;
+        boolean wasteful = (double) part.deletedRows() >= minDeletedShare * (double) part.storedRows();
+        return part.isMasked()
+                && (this == AFTER_WRITES
+                        ? small && wasteful && part.deletedRows() >= MIN_ROWS_TO_FOLD
+                        : small || wasteful);
     }
 
     /** A run is one part, or those that were made together from others. */

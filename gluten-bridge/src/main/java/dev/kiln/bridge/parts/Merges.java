@@ -19,7 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 
-/** Finished merges on their way into a commit. One whose inputs another writer has replaced meanwhile is dropped. */
+/** Finished merges on their way into a commit. One whose inputs another writer has replaced or masked meanwhile is dropped. */
 public final class Merges {
     private final Transaction transaction;
     private final TableShape shape;
@@ -102,13 +102,13 @@ public final class Merges {
 
     /** A restore may have put a part between those of a replacing table's merge, or before those of a purge. */
     private boolean stands(Merge merge, List<Part> group) {
-        Set<String> inputs = Part.paths(merge.inputs());
+        Set<String> inputs = Part.identities(merge.inputs());
         if (shape.versions() == null) {
-            return Part.paths(group).containsAll(inputs);
+            return Part.identities(group).containsAll(inputs);
         }
         long first = purging ? Long.MIN_VALUE : merge.inputs().get(0).sequence();
         long last = Part.highestSequence(merge.inputs());
-        return Part.paths(group.stream()
+        return Part.identities(group.stream()
                         .filter(part -> part.sequence() >= first && part.sequence() <= last)
                         .toList())
                 .equals(inputs);

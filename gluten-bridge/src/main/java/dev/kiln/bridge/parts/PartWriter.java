@@ -76,16 +76,35 @@ public final class PartWriter implements AutoCloseable {
     public void merge(List<Part> parts) {
         moveOut();
         switch (destination.definition().format()) {
-            case MERGETREE -> mergeStored(parts);
+            case MERGETREE -> {
+                if (Part.anyMasked(parts)) {
+                    mergeLiveRows(parts);
+                } else {
+                    mergeStored(parts);
+                }
+            }
             case PARQUET, DELTA -> {
                 ParquetParts.load(destination, Portion.of(parts), builder());
-                builder().mergeAll();
-                builder()
-                        .parts()
-                        .forEach(part -> groups.put(part.name(), parts.get(0).group()));
-                moveOut();
+                mergeInserted(parts.get(0).group());
             }
         }
+    }
+
+    /** The engine's merge knows no masks, so the rows are copied first. */
+    private void mergeLiveRows(List<Part> parts) {
+        OpenParts stored = OpenParts.of(destination, Portion.of(parts), shape, threads);
+        try (stored) {
+            builder().insert(stored.rows(), threads, read -> {});
+        } catch (KilnException e) {
+            throw stored.explain(e);
+        }
+        mergeInserted(parts.get(0).group());
+    }
+
+    private void mergeInserted(PartGroup group) {
+        builder().mergeAll();
+        builder().parts().forEach(part -> groups.put(part.name(), group));
+        moveOut();
     }
 
     private void mergeStored(List<Part> parts) {

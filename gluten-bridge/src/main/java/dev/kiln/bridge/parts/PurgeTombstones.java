@@ -33,10 +33,10 @@ record PurgeTombstones(List<Part> parts, long before) implements PartTask {
         Map<String, Long> times = parts.stream()
                 .collect(Collectors.toMap(
                         part -> destination.directory().resolve(part.path()).toString(), Part::writtenAt));
-        Function<MountedParts, Query> timed = mounted -> mounted.rowsWith(
+        Function<MountedParts, Query> timed = mounted -> mounted.rowsWith(List.of(new MountedParts.ByPart(
                 WRITTEN_AT,
                 part -> Literals.number(requireNonNull(times.get(part.storedAt()))),
-                Literals.number(Long.MAX_VALUE));
+                Literals.number(Long.MAX_VALUE))));
         Expr writtenAt = Expr.call("toInt64", Expr.column(WRITTEN_AT));
         Expr deletedAt = TombstoneAges.deletedAt(definition, writtenAt);
         Expr expired = Expr.and(

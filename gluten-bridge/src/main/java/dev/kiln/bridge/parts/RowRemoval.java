@@ -23,11 +23,10 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Removes exactly the rows that pass a condition. A part that has only such rows goes by the log alone; one that has
- * others too is rewritten without them. Rewrites are kept, so working the change out again for a newer snapshot costs
- * only the parts that are new.
+ * Rewrites parts without the rows to remove, which frees their room. Rewrites are kept, so working the change out again
+ * for a newer snapshot costs only the parts that are new.
  */
-public final class RowRemoval {
+public final class RowRemoval implements Removal {
     private final Transaction transaction;
     private final TableDefinition definition;
     private final Condition condition;
@@ -61,18 +60,24 @@ public final class RowRemoval {
         }
     }
 
+    @Override
     public boolean mayTouch(Part part) {
         return matcher.mayMatch(part);
     }
 
-    /** Adds the removal to a change that is being worked out from this snapshot. */
-    public Change addTo(Change change, Snapshot snapshot) {
+    static void requireFits(
+            Transaction transaction, TableDefinition definition, Condition condition, Snapshot snapshot) {
         transaction.requireLayout(definition, snapshot);
         List<TableColumn> kept = Compatibility.kept(definition, snapshot.definition());
         if (kept.size() < definition.columns().size()
                 && !condition.restrictedTo(kept).equals(condition)) {
             throw transaction.conflict("a column in its condition was dropped meanwhile");
         }
+    }
+
+    @Override
+    public Change addTo(Change change, Snapshot snapshot) {
+        requireFits(transaction, definition, condition, snapshot);
         if (!rewrittenAs.equals(snapshot.definition().shape())) {
             survivors.values().forEach(rest -> rest.ifPresent(transaction::discard));
             survivors.clear();
@@ -82,13 +87,13 @@ public final class RowRemoval {
         List<Part> mixed = parts.getOrDefault(PartMatcher.Match.SOME, List.of());
         rewrite(
                 mixed.stream()
-                        .filter(part -> !survivors.containsKey(part.path()))
+                        .filter(part -> !survivors.containsKey(part.identity()))
                         .toList(),
                 snapshot.definition());
         List<Part> rewritten = new ArrayList<>();
         List<Part> left = new ArrayList<>();
         for (Part part : mixed) {
-            requireNonNull(survivors.get(part.path())).ifPresent(rest -> {
+            requireNonNull(survivors.get(part.identity())).ifPresent(rest -> {
                 rewritten.add(part);
                 left.addAll(rest);
             });
@@ -103,7 +108,7 @@ public final class RowRemoval {
                 .toList();
         List<Optional<List<Part>>> results = PartJob.run(transaction, current, tasks);
         for (int index = 0; index < parts.size(); index++) {
-            survivors.put(parts.get(index).path(), results.get(index));
+            survivors.put(parts.get(index).identity(), results.get(index));
         }
     }
 }

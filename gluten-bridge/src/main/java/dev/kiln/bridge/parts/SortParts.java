@@ -22,7 +22,7 @@ public record SortParts(Portion portion, TableShape shape) implements PartTask {
         OpenParts stored = OpenParts.of(destination, portion, shape, writer.threads());
         try (stored) {
             Query rows = stored.rows();
-            long expected = shape.versions() == null
+            long expected = shape.versions() == null && !Part.anyMasked(parts)
                     ? portion.rows()
                     : EngineRows.total(rows.select(List.of(Expr.call("count"))));
             writer.insert(parts.get(0).group(), rows, read -> {});

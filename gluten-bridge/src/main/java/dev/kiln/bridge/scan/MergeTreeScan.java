@@ -1,5 +1,7 @@
 package dev.kiln.bridge.scan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.kiln.bridge.cache.Affinity;
 import dev.kiln.bridge.vector.ResultColumn;
 import dev.kiln.compat.Frames;
@@ -23,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.read.InputPartition;
@@ -82,7 +85,11 @@ public record MergeTreeScan(TableRead read, List<TableColumn> columns, Condition
 
     @Override
     public InputTable inputTable() {
-        return new MergeTreeTable(table().name(), table().definition().shape(), namesParts() ? read.partsRoot() : null);
+        return new MergeTreeTable(
+                table().name(),
+                table().definition().shape(),
+                namesParts() ? read.partsRoot() : null,
+                RowColumn.isAmong(columns) ? firstRows() : null);
     }
 
     @Override
@@ -200,6 +207,14 @@ public record MergeTreeScan(TableRead read, List<TableColumn> columns, Condition
 
     private boolean namesParts() {
         return columns.stream().anyMatch(column -> column.physicalName().equals(PartColumn.PHYSICAL_NAME));
+    }
+
+    private Map<String, Long> firstRows() {
+        Map<String, Long> starts = RowColumn.startsIn(table().snapshot());
+        return parts.stream()
+                .collect(Collectors.toMap(
+                        part -> read.partsRoot().resolve(part.path()).toString(),
+                        part -> requireNonNull(starts.get(part.path()))));
     }
 
     private KeyLookup lookup() {

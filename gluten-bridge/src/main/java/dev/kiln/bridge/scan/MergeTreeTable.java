@@ -1,19 +1,32 @@
 package dev.kiln.bridge.scan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.kiln.engine.Cancellation;
 import dev.kiln.engine.part.MountedParts;
+import dev.kiln.engine.sql.EngineType;
+import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Literals;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.engine.sql.TableShape;
 import dev.kiln.error.KilnException;
 import dev.kiln.metadata.TableName;
 import dev.kiln.table.files.Location;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** With a {@code partsRoot}, the rows have the {@link PartColumn} too, as paths relative to that. */
+/**
+ * @param partsRoot if given, the rows have the {@link PartColumn} too, as paths relative to that
+ * @param firstRows if given, the rows have the {@link RowColumn} too. They are by the parts' full paths
+ */
 record MergeTreeTable(
-        TableName name, TableShape shape, @Nullable Location partsRoot) implements InputTable {
+        TableName name,
+        TableShape shape,
+        @Nullable Location partsRoot,
+        @Nullable Map<String, Long> firstRows) implements InputTable {
 
     @Override
     public String title() {
@@ -27,21 +40,33 @@ record MergeTreeTable(
 
     @Override
     public Opened open(Slice slice, int threads, Predicate<String> isRead, Cancellation cancellation) {
-        return new Mounted(slice.mount(shape, threads, isRead, cancellation), partsRoot);
+        return new Mounted(slice.mount(shape, threads, isRead, cancellation), hiddenColumns());
     }
 
-    private record Mounted(MountedParts parts, @Nullable Location partsRoot) implements Opened {
+    private List<MountedParts.ByPart> hiddenColumns() {
+        List<MountedParts.ByPart> columns = new ArrayList<>();
+        if (partsRoot != null) {
+            int prefix = partsRoot.toString().length() + 1;
+            columns.add(new MountedParts.ByPart(
+                    PartColumn.PHYSICAL_NAME,
+                    part -> Literals.string(part.storedAt().substring(prefix)),
+                    Literals.string("")));
+        }
+        if (firstRows != null) {
+            columns.add(new MountedParts.ByPart(
+                    RowColumn.PHYSICAL_NAME,
+                    part -> Literals.integer(requireNonNull(firstRows.get(part.storedAt())), EngineType.Plain.INT64),
+                    Literals.integer(0, EngineType.Plain.INT64),
+                    first -> Expr.call("toInt64", first.infix("+", MountedParts.POSITION))));
+        }
+        return columns;
+    }
+
+    private record Mounted(MountedParts parts, List<MountedParts.ByPart> hidden) implements Opened {
 
         @Override
         public Query rows() {
-            if (partsRoot == null) {
-                return parts.rows();
-            }
-            int prefix = partsRoot.toString().length() + 1;
-            return parts.rowsWith(
-                    PartColumn.PHYSICAL_NAME,
-                    part -> Literals.string(part.storedAt().substring(prefix)),
-                    Literals.string(""));
+            return hidden.isEmpty() ? parts.rows() : parts.rowsWith(hidden);
         }
 
         @Override

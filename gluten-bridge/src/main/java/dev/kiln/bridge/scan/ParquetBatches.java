@@ -82,6 +82,11 @@ final class ParquetBatches implements PartitionReader<ColumnarBatch> {
         return requireNonNull(reader).resultBatch();
     }
 
+    /** The piece that the batch is from. */
+    PartitionedFile piece() {
+        return requireNonNull(piece);
+    }
+
     @Override
     public void close() throws IOException {
         VectorizedParquetRecordReader open = reader;

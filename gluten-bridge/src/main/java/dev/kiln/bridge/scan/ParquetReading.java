@@ -1,5 +1,6 @@
 package dev.kiln.bridge.scan;
 
+import dev.kiln.bridge.cache.StoredMask;
 import dev.kiln.bridge.vector.ResultColumn;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.metadata.TableName;
@@ -24,6 +25,7 @@ import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.execution.datasources.FilePartition;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -35,7 +37,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param columns with the {@linkplain #isConstant constant} ones last
  * @param condition lets row groups and pages be skipped
- * @param range if only some rows of a single part are wanted. They cannot be had as batches
+ * @param range if only some rows of a single part are wanted.
+ * @param masked whether any of the parts has a mask
  */
 public record ParquetReading(
         TableName table,
@@ -43,18 +46,18 @@ public record ParquetReading(
         TableDefinition definition,
         List<TableColumn> columns,
         Condition condition,
-        @Nullable Portion range)
+        @Nullable Portion range,
+        boolean masked)
         implements PartitionReaderFactory {
     private static final String CHECK = "kiln.check";
+    private static final String NUMBERING = "kiln.numbering";
 
     /** What a task is to compare a file with. It travels among the file's metadata. */
     private record Expected(
             String path, long checksum, @Nullable BlockChecksums blocks) implements Serializable {}
 
-    public ParquetReading {
-        // Rows are counted as they are read.
-        condition = range == null ? condition : Condition.always(true);
-    }
+    /** Which of a file's rows are read, and the {@link RowColumn} of its first. It travels likewise. */
+    record Numbering(long firstRow, @Nullable StoredMask mask) implements Serializable {}
 
     /** Every column of a portion of a table's own parts. */
     public static PartitionReader<InternalRow> rowsOf(
@@ -65,11 +68,12 @@ public record ParquetReading(
                 definition,
                 definition.columns(),
                 Condition.always(true),
-                portion.isRange() ? portion : null);
+                portion.isRange() ? portion : null,
+                Part.anyMasked(portion.parts()));
         return reading.createReader(new FilePartition(
                 0,
                 portion.parts().stream()
-                        .map(part -> reading.piece(part, 0, part.bytes()))
+                        .map(part -> reading.piece(part, 0, 0, part.bytes()))
                         .toArray(PartitionedFile[]::new)));
     }
 
@@ -92,7 +96,7 @@ public record ParquetReading(
 
     @Override
     public boolean supportColumnarReads(InputPartition task) {
-        return range == null;
+        return !goesByRow();
     }
 
     @Override
@@ -105,9 +109,18 @@ public record ParquetReading(
         List<ResultColumn> results = columns.stream()
                 .map(column -> new ResultColumn(column.type(), column.nullable()))
                 .toList();
-        return range == null
-                ? new RowReader(createColumnarReader(task), results)
-                : new RowReader(createColumnarReader(task), results, range.from(), range.to());
+        return goesByRow()
+                ? new NumberedRows(new ParquetBatches(this, List.of(((FilePartition) task).files())), this)
+                : new RowReader(createColumnarReader(task), results);
+    }
+
+    /** Whether the positions of rows in their files matter. Such rows cannot be had as batches. */
+    boolean goesByRow() {
+        return range != null || masked || RowColumn.isAmong(columns);
+    }
+
+    static Numbering numberingOf(PartitionedFile piece) {
+        return (Numbering) piece.otherConstantMetadataColumnValues().apply(NUMBERING);
     }
 
     /** The path by which to read a piece, which verifies what is read if the log has a checksum. */
@@ -127,7 +140,8 @@ public record ParquetReading(
     }
 
     /** The row groups whose middles lie in a range of a part's bytes. */
-    PartitionedFile piece(Part part, long start, long length) {
+    PartitionedFile piece(Part part, long firstRow, long start, long length) {
+        Numbering numbering = new Numbering(firstRow, StoredMask.of(root, part));
         boolean verified = ParquetChecksums.areRecorded(definition, part);
         List<TableColumn> constants = columnsWhere(true);
         GenericInternalRow values = new GenericInternalRow(constants.size());
@@ -146,13 +160,20 @@ public record ParquetReading(
                 part.writtenAt(),
                 part.bytes(),
                 verified
-                        ? new scala.collection.immutable.Map.Map1<>(
-                                CHECK, new Expected(part.path(), part.textChecksum(), part.blocks()))
-                        : scala.collection.immutable.Map$.MODULE$.empty());
+                        ? new scala.collection.immutable.Map.Map2<>(
+                                NUMBERING,
+                                numbering,
+                                CHECK,
+                                new Expected(part.path(), part.textChecksum(), part.blocks()))
+                        : new scala.collection.immutable.Map.Map1<>(NUMBERING, numbering));
     }
 
+    /** If it {@link #goesByRow}, the last column is each row's position in its file, which Spark's reader fills in. */
     StructType storedSchema() {
-        return fileSchema(definition, columnsWhere(false));
+        StructType stored = fileSchema(definition, columnsWhere(false));
+        return goesByRow()
+                ? stored.add(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME(), DataTypes.LongType)
+                : stored;
     }
 
     StructType constantSchema() {
@@ -161,7 +182,8 @@ public record ParquetReading(
 
     private List<TableColumn> columnsWhere(boolean constant) {
         return columns.stream()
-                .filter(column -> isConstant(column, definition) == constant)
+                .filter(column -> isConstant(column, definition) == constant
+                        && !column.physicalName().equals(RowColumn.PHYSICAL_NAME))
                 .toList();
     }
 }

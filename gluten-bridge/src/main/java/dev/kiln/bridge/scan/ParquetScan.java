@@ -8,6 +8,7 @@ import dev.kiln.table.log.Part;
 import dev.kiln.table.types.StoredTypes;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.LongStream;
 import org.apache.spark.sql.SparkSession;
@@ -37,7 +38,7 @@ public record ParquetScan(TableRead read, List<TableColumn> columns, Condition c
 
     @Override
     public ColumnarSupportMode columnarSupportMode() {
-        return range().isPresent() ? ColumnarSupportMode.UNSUPPORTED : PartScan.super.columnarSupportMode();
+        return reading().goesByRow() ? ColumnarSupportMode.UNSUPPORTED : PartScan.super.columnarSupportMode();
     }
 
     /** Files are divided and packed as Spark's own are. */
@@ -51,9 +52,14 @@ public record ParquetScan(TableRead read, List<TableColumn> columns, Condition c
                 ? Part.totalBytes(parts)
                 : Math.max(1, Math.min(conf.filesMaxPartitionBytes(), Math.max(openCost, perCore)));
         ParquetReading reading = reading();
+        Map<String, Long> firstRows = RowColumn.startsIn(table().snapshot());
         List<PartitionedFile> pieces = parts.stream()
                 .flatMap(part -> LongStream.iterate(0, start -> start < part.bytes(), start -> start + maxBytes)
-                        .mapToObj(start -> reading.piece(part, start, Math.min(maxBytes, part.bytes() - start))))
+                        .mapToObj(start -> reading.piece(
+                                part,
+                                firstRows.getOrDefault(part.path(), 0L),
+                                start,
+                                Math.min(maxBytes, part.bytes() - start))))
                 .toList();
         return ScalaInterop.list(FilePartition.getFilePartitions(spark, ScalaInterop.seq(pieces), maxBytes))
                 .toArray(InputPartition[]::new);
@@ -66,7 +72,13 @@ public record ParquetScan(TableRead read, List<TableColumn> columns, Condition c
 
     private ParquetReading reading() {
         return new ParquetReading(
-                table().name(), read.partsRoot(), table().definition(), columns, condition, range().orElse(null));
+                table().name(),
+                read.partsRoot(),
+                table().definition(),
+                columns,
+                condition,
+                range().orElse(null),
+                Part.anyMasked(parts));
     }
 
     private Optional<Portion> range() {

@@ -23,11 +23,15 @@ public record PartColumn(String name) implements MetadataColumn {
 
     /** It is called {@code _part}, with more underscores in front while the table has a column of that name. */
     public static PartColumn of(TableDefinition definition) {
-        String name = "_part";
+        return new PartColumn(unusedName("_part", definition));
+    }
+
+    static String unusedName(String wanted, TableDefinition definition) {
+        String name = wanted;
         while (definition.findColumn(name).isPresent()) {
             name = "_" + name;
         }
-        return new PartColumn(name);
+        return name;
     }
 
     @Override

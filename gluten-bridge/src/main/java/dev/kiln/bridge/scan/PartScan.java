@@ -36,7 +36,8 @@ public interface PartScan extends Batch, SupportsReportStatistics {
     /** Such as {@code p.db.t@v7, 3 of 40 parts}. */
     default String describeParts() {
         return read() + ", " + parts().size() + " of "
-                + table().snapshot().parts().size() + " parts" + (read().choosesVersions() ? ", latest versions" : "");
+                + table().snapshot().parts().size() + " parts" + (Part.anyMasked(parts()) ? ", masked" : "")
+                + (read().choosesVersions() ? ", latest versions" : "");
     }
 
     @Override

@@ -50,7 +50,9 @@ public final class PartScanBuilder implements SupportsPushDownV2Filters, Support
         Set<String> names = Set.copyOf(List.of(required.fieldNames()));
         columns = Stream.concat(
                         table.definition().columns().stream(),
-                        Stream.of(PartColumn.of(table.definition()).asColumn()))
+                        Stream.of(
+                                RowColumn.of(table.definition()).asColumn(),
+                                PartColumn.of(table.definition()).asColumn()))
                 .filter(column -> names.contains(column.name()))
                 .toList();
     }

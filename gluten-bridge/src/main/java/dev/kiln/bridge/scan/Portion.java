@@ -6,14 +6,14 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.stream.LongStream;
 
-/** Some of a table's stored rows: whole parts, or the rows {@code [from, to)} of a single one. */
+/** Some of a table's stored rows: whole parts, or the rows {@code [from, to)} of a single one. Masks apply as they are read. */
 public record Portion(List<Part> parts, long from, long to) implements Serializable {
     /** A smaller range is not worth a task of its own. */
     private static final long MIN_TASK_ROWS = 65_536;
 
     public Portion {
         parts = List.copyOf(parts);
-        long all = Part.totalRows(parts);
+        long all = Part.totalStoredRows(parts);
         if (from < 0 || to < from || to > all || (parts.size() > 1 && to - from < all)) {
             throw new IllegalArgumentException(
                     "Not a portion of " + parts.size() + " parts: rows " + from + " to " + to);
@@ -21,18 +21,18 @@ public record Portion(List<Part> parts, long from, long to) implements Serializa
     }
 
     public static Portion of(List<Part> parts) {
-        return new Portion(parts, 0, Part.totalRows(parts));
+        return new Portion(parts, 0, Part.totalStoredRows(parts));
     }
 
     /** The next portion, of at most {@code maxRows}, once so many rows of the first of some parts have been taken. */
     public static Portion next(List<Part> parts, long taken, long maxRows) {
         Part first = parts.get(0);
-        if (taken > 0 || first.rows() > maxRows) {
-            return new Portion(List.of(first), taken, taken + Math.min(maxRows, first.rows() - taken));
+        if (taken > 0 || first.storedRows() > maxRows) {
+            return new Portion(List.of(first), taken, taken + Math.min(maxRows, first.storedRows() - taken));
         }
         int count = 0;
-        for (long rows = 0; count < parts.size() && parts.get(count).rows() <= maxRows - rows; count++) {
-            rows += parts.get(count).rows();
+        for (long rows = 0; count < parts.size() && parts.get(count).storedRows() <= maxRows - rows; count++) {
+            rows += parts.get(count).storedRows();
         }
         return of(parts.subList(0, count));
     }
@@ -42,7 +42,7 @@ public record Portion(List<Part> parts, long from, long to) implements Serializa
     }
 
     public boolean isRange() {
-        return rows() < Part.totalRows(parts);
+        return rows() < Part.totalStoredRows(parts);
     }
 
     /** Narrows a slice of these parts. */

@@ -16,20 +16,12 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 final class RowReader implements PartitionReader<InternalRow> {
     private final PartitionReader<ColumnarBatch> batches;
     private final UnsafeProjection copy;
-    private final long from;
-    private final long to;
-    private long position;
+
     private Iterator<InternalRow> rows = Collections.emptyIterator();
     private InternalRow row = InternalRow.empty();
 
     RowReader(PartitionReader<ColumnarBatch> batches, List<ResultColumn> columns) {
-        this(batches, columns, 0, Long.MAX_VALUE);
-    }
 
-    /** Gives only the rows {@code [from, to)}. */
-    RowReader(PartitionReader<ColumnarBatch> batches, List<ResultColumn> columns, long from, long to) {
-        this.from = from;
-        this.to = to;
         this.batches = batches;
         this.copy =
                 UnsafeProjection.create(columns.stream().map(ResultColumn::type).toArray(DataType[]::new));
@@ -37,20 +29,14 @@ final class RowReader implements PartitionReader<InternalRow> {
 
     @Override
     public boolean next() throws IOException {
-        while (position < to) {
-            if (rows.hasNext()) {
-                InternalRow next = rows.next();
-                if (position++ >= from) {
-                    row = copy.apply(next);
-                    return true;
-                }
-            } else if (batches.next()) {
-                rows = batches.get().rowIterator();
-            } else {
-                break;
+        while (!rows.hasNext()) {
+            if (!batches.next()) {
+                return false;
             }
+            rows = batches.get().rowIterator();
         }
-        return false;
+        row = copy.apply(rows.next());
+        return true;
     }
 
     @Override

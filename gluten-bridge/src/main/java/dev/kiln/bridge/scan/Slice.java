@@ -2,8 +2,10 @@ package dev.kiln.bridge.scan;
 
 import dev.kiln.bridge.cache.ColumnChoice;
 import dev.kiln.bridge.cache.LocalParts;
+import dev.kiln.bridge.cache.StoredMask;
 import dev.kiln.bridge.cache.StoredPart;
 import dev.kiln.engine.Cancellation;
+import dev.kiln.engine.part.DeletedRows;
 import dev.kiln.engine.part.LatestVersions;
 import dev.kiln.engine.part.MountedParts;
 import dev.kiln.engine.part.PartFiles;
@@ -19,7 +21,9 @@ import dev.kiln.table.files.Location;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.runtime.TaskEngine;
 import java.io.Serializable;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -40,7 +44,7 @@ public record Slice(
     record VersionedParts(List<StoredPart> candidates, List<Expr> keys, Expr shown, boolean small)
             implements Serializable {}
 
-    /** Every stored row of the parts. */
+    /** Every row of the parts that no mask hides. */
     public static Slice of(Location root, List<Part> parts) {
         return new Slice(StoredPart.of(root, parts), List.of(), null);
     }
@@ -82,7 +86,9 @@ public record Slice(
             MountedParts mounted = versioned == null
                     ? mountWhole(shape, files, cancellation)
                     : mountWinners(shape, files, latestOf(versioned, shape, local), threads, cancellation);
-            return mounted.where(conditions).readFrom(local);
+            return withoutDeleted(mounted, files, cancellation)
+                    .where(conditions)
+                    .readFrom(local);
         } catch (RuntimeException e) {
             if (e instanceof KilnException known && known.kind() == ErrorKind.DAMAGED) {
                 local.distrust();
@@ -90,6 +96,17 @@ public record Slice(
             local.release();
             throw e;
         }
+    }
+
+    private MountedParts withoutDeleted(MountedParts mounted, List<PartFiles> files, Cancellation cancellation) {
+        Map<PartFiles, DeletedRows> deleted = new HashMap<>();
+        for (int index = 0; index < parts.size(); index++) {
+            StoredMask mask = parts.get(index).mask();
+            if (mask != null) {
+                deleted.put(files.get(index), mask);
+            }
+        }
+        return deleted.isEmpty() ? mounted : mounted.without(deleted, TaskEngine.rowFilters(), cancellation);
     }
 
     private Set<String> ownColumns() {

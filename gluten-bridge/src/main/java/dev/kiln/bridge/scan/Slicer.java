@@ -45,10 +45,10 @@ final class Slicer {
     }
 
     private static List<Slice> split(Function<List<Part>, Slice> sliceOf, Part part, long pieces) {
-        long step = (part.rows() / pieces / GRANULE_ROWS + 1) * GRANULE_ROWS;
+        long step = (part.storedRows() / pieces / GRANULE_ROWS + 1) * GRANULE_ROWS;
         Slice whole = sliceOf.apply(List.of(part));
-        return LongStream.iterate(0, from -> from < part.rows(), from -> from + step)
-                .mapToObj(from -> whole.where(MountedParts.rowsBetween(from, Math.min(from + step, part.rows()))))
+        return LongStream.iterate(0, from -> from < part.storedRows(), from -> from + step)
+                .mapToObj(from -> whole.where(MountedParts.rowsBetween(from, Math.min(from + step, part.storedRows()))))
                 .toList();
     }
 }

@@ -28,7 +28,7 @@ class RowChangesTest extends RowChangesFixture {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void onlyThePartsWithAMatchAreRewritten(boolean extension) {
+    void onlyThePartsWithAMatchAreChanged(boolean extension) {
         useExtension(extension);
         createTable();
         String untouched = row("SELECT _part FROM t WHERE id = 2");
@@ -112,8 +112,8 @@ class RowChangesTest extends RowChangesFixture {
             public void onFailure(String action, QueryExecution query, Exception failure) {}
         });
         sql("MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN UPDATE SET *");
-        await().untilAsserted(() -> assertThat(plans)
-                .anySatisfy(plan -> assertThat(plan).contains("MergeTreeExec", "SEMI JOIN", "GROUP BY")));
+        await().untilAsserted(() ->
+                assertThat(plans).anySatisfy(plan -> assertThat(plan).contains("MergeTreeExec", "SEMI JOIN")));
         assertThat(row("EXPLAIN DELETE FROM t WHERE id = 1")).contains("ChangeRowsCommand DELETE");
         assertThat(contents()).hasSize(5);
     }

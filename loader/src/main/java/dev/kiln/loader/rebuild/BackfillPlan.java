@@ -38,7 +38,7 @@ record BackfillPlan(@Nullable PinnedTable driver, Function<Optional<Portion>, Lo
 
     /** What it takes up of the cursor's range. */
     long size() {
-        return driver == null ? 1 : driver.snapshot().rows();
+        return driver == null ? 1 : Part.totalStoredRows(driver.snapshot().parts());
     }
 
     /** The driver's next rows after so many; empty if there is no driver. */
@@ -47,8 +47,8 @@ record BackfillPlan(@Nullable PinnedTable driver, Function<Optional<Portion>, Lo
             List<Part> parts = table.snapshot().parts();
             int first = 0;
             long taken = position;
-            while (taken >= parts.get(first).rows()) {
-                taken -= parts.get(first++).rows();
+            while (taken >= parts.get(first).storedRows()) {
+                taken -= parts.get(first++).storedRows();
             }
             return Portion.next(parts.subList(first, parts.size()), taken, maxRows);
         });

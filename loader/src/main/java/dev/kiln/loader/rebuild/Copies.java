@@ -31,7 +31,7 @@ final class Copies {
     record Copy(List<String> inputs, long rows, List<String> outputs) {
         static Copy of(Portion portion, List<Part> outputs) {
             return new Copy(
-                    portion.parts().stream().map(Part::path).toList(),
+                    portion.parts().stream().map(Part::identity).toList(),
                     portion.rows(),
                     outputs.stream().map(Part::path).toList());
         }
@@ -63,7 +63,7 @@ final class Copies {
 
     /** Drops the copies that cannot stand for their inputs in a snapshot. */
     void keepOnlyThoseOf(Snapshot snapshot) {
-        Map<String, Part> live = snapshot.parts().stream().collect(Collectors.toMap(Part::path, part -> part));
+        Map<String, Part> live = snapshot.parts().stream().collect(Collectors.toMap(Part::identity, part -> part));
         Map<PartGroup, List<Part>> versionsByGroup =
                 snapshot.definition().replacing().isEmpty()
                         ? Map.of()
@@ -94,7 +94,7 @@ final class Copies {
     ToLongFunction<Part> rowsCopied() {
         Map<String, Long> rows = new HashMap<>();
         copies.values().forEach(copy -> copy.inputs().forEach(path -> rows.merge(path, copy.rows(), Long::sum)));
-        return part -> Math.min(part.rows(), rows.getOrDefault(part.path(), 0L));
+        return part -> Math.min(part.storedRows(), rows.getOrDefault(part.identity(), 0L));
     }
 
     /** A restore may have put a part between them. */

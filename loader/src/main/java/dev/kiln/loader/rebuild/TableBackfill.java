@@ -62,7 +62,7 @@ final class TableBackfill implements Backfill {
     public Optional<Batch> next(long maxRows) {
         ToLongFunction<Part> copied = copies.rowsCopied();
         List<Part> open = table.snapshot().parts().stream()
-                .filter(part -> copied.applyAsLong(part) < part.rows())
+                .filter(part -> copied.applyAsLong(part) < part.storedRows())
                 .toList();
         if (open.isEmpty()) {
             return Optional.empty();
@@ -88,7 +88,7 @@ final class TableBackfill implements Backfill {
                 : (double) snapshot.parts().stream()
                                 .mapToLong(copies.rowsCopied())
                                 .sum()
-                        / (double) snapshot.rows();
+                        / (double) Part.totalStoredRows(snapshot.parts());
     }
 
     @Override

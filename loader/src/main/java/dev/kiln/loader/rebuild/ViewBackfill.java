@@ -128,7 +128,8 @@ final class ViewBackfill implements Backfill {
         }
         View view = asView();
         RefreshStep step = following(view, sources);
-        Change change = step.addTo(Change.of("REBUILD", Map.of()), view.table().snapshot());
+        Change change =
+                step.addToShadow(Change.of("REBUILD", Map.of()), view.table().snapshot());
         record(
                 change.added(),
                 change.removed(),

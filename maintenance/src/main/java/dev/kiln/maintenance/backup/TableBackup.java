@@ -8,6 +8,8 @@ import dev.kiln.table.files.Location;
 import dev.kiln.table.journal.JournalFiles;
 import dev.kiln.table.log.LogEntry;
 import dev.kiln.table.log.LogFiles;
+import dev.kiln.table.log.Mask;
+import dev.kiln.table.log.Masks;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.log.PartPaths;
 import dev.kiln.table.log.RetainedLog;
@@ -23,7 +25,9 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -72,8 +76,12 @@ final class TableBackup {
         NavigableMap<String, Location.Entry> stored = new TreeMap<>();
         root.listFiles().forEach(file -> stored.put(warehouse.pathTo(file.location()), file));
 
+        Set<Mask> liveMasks = retained.masksFrom(retained.newestVersion());
         List<Result> results = new ArrayList<>(transfers.all(
                 recordsIn(stored, retained, start, head.publishedVersion()), file -> copyIfNew(List.of(file))));
+        results.addAll(transfers.all(
+                List.copyOf(retained.masksFrom(retained.oldest().version())),
+                mask -> copyMask(mask, stored, liveMasks.contains(mask))));
         Set<String> live = Part.paths(retained.newest().parts());
         results.addAll(transfers.all(
                 retained.ownParts(),
@@ -106,27 +114,45 @@ final class TableBackup {
         return records;
     }
 
-    /** A part is verified before it is copied, so that damage neither enters a backup nor replaces a good copy. */
     private Result copyPart(RetainedLog.OwnPart own, Collection<Location.Entry> files, boolean live)
             throws IOException {
-        List<BackupFile> copies = List.copyOf(filesOf(own.part(), earlier));
+        return copyVerified(
+                files,
+                List.copyOf(filesOf(own.part(), earlier)),
+                live,
+                () -> PartBytes.fault(root, own.definition(), own.part())
+                        .map(fault -> "Its part " + root.resolve(own.part().path()) + " is damaged (" + fault + ")."));
+    }
+
+    private Result copyMask(Mask mask, Map<String, Location.Entry> stored, boolean live) throws IOException {
+        String path = warehouse.pathTo(root.resolve(mask.file().orElseThrow()));
+        return copyVerified(
+                Stream.ofNullable(stored.get(path)).toList(),
+                Stream.ofNullable(earlier.get(path)).toList(),
+                live,
+                () -> new Masks(root).fault(mask).map(fault -> fault + "."));
+    }
+
+    /** Files are verified before they are copied, so that damage neither enters a backup nor replaces a good copy. */
+    private Result copyVerified(
+            Collection<Location.Entry> files, List<BackupFile> copies, boolean live, Supplier<Optional<String>> verify)
+            throws IOException {
         boolean backedUp = !copies.isEmpty() && copies.stream().allMatch(this::isPresent);
         if (backedUp
                 && files.size() == copies.size()
                 && files.stream().allMatch(file -> copyOf(file).isPresent())) {
             return new Result(copies, List.of());
         }
-        Optional<String> fault = PartBytes.fault(root, own.definition(), own.part());
-        if (fault.isEmpty()) {
+        Optional<String> damage = verify.get();
+        if (damage.isEmpty()) {
             return copyIfNew(files);
         }
-        String damage = "Its part " + root.resolve(own.part().path()) + " is damaged (" + fault.get() + ").";
         if (live && !backedUp) {
-            throw ErrorCode.DAMAGED_PART.error(damage);
+            throw ErrorCode.DAMAGED_PART.error(damage.get());
         }
         LOG.warn(
                 "{} {}",
-                damage,
+                damage.get(),
                 backedUp ? "The backup keeps its earlier copy." : "Only older versions have it, and it is left out.");
         return new Result(backedUp ? copies : List.of(), List.of());
     }

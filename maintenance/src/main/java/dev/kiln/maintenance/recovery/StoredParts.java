@@ -7,19 +7,24 @@ import dev.kiln.table.log.Part;
 import dev.kiln.table.log.RetainedLog;
 import dev.kiln.table.store.TableFiles;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** How many bytes each part in a table's directory has, as they were listed. */
 final class StoredParts {
     private final Map<String, Long> bytesByPath;
+    private final Set<String> masks;
 
     /** The highest version that a vacuum has set out to make the oldest, as far as the files say. */
     private final long marked;
 
-    private StoredParts(TableFiles files) {
+    private StoredParts(Location root, TableFiles files) {
+        this.masks =
+                files.masks().stream().map(file -> root.pathTo(file.location())).collect(Collectors.toSet());
         this.bytesByPath = files.parts().stream()
                 .collect(Collectors.toMap(TableFiles.ListedPart::path, TableFiles.ListedPart::bytes));
         this.marked =
@@ -27,13 +32,14 @@ final class StoredParts {
     }
 
     static StoredParts in(Location table) {
-        return new StoredParts(TableFiles.list(table));
+        return new StoredParts(table, TableFiles.list(table));
     }
 
     List<Part> missingFrom(RetainedLog log) {
         return log.ownParts().stream()
                 .map(RetainedLog.OwnPart::part)
-                .filter(part -> !has(part))
+                .filter(part ->
+                        !has(part) || !part.maskFile().map(masks::contains).orElse(true))
                 .toList();
     }
 
@@ -43,16 +49,26 @@ final class StoredParts {
      * vacuum have been cut short.
      */
     long oldestAfterVacuum(RetainedLog log) {
-        Set<String> missing = Part.paths(missingFrom(log));
+        Set<String> missing = new HashSet<>(Part.paths(log.ownParts().stream()
+                .map(RetainedLog.OwnPart::part)
+                .filter(part -> !has(part))
+                .toList()));
+        log.masksFrom(log.oldest().version()).stream()
+                .flatMap(mask -> mask.file().stream())
+                .filter(file -> !masks.contains(file))
+                .forEach(missing::add);
         Map<String, Long> lastAdded = new HashMap<>();
         log.commits()
                 .forEach(commit -> commit.added()
-                        .forEach(part ->
-                                lastAdded.put(part.path(), commit.summary().version())));
+                        .forEach(part -> Stream.concat(Stream.of(part.path()), part.maskFile().stream())
+                                .forEach(path ->
+                                        lastAdded.put(path, commit.summary().version()))));
         long oldest = log.oldest().version();
         for (Commit commit : log.commits()) {
             long version = commit.summary().version();
-            List<String> replaced = commit.removedPaths().stream()
+            List<String> replaced = Stream.concat(
+                            commit.removedPaths().stream(),
+                            commit.removedMasks().values().stream().flatMap(mask -> mask.file().stream()))
                     .filter(path -> lastAdded.getOrDefault(path, -1L) < version)
                     .toList();
             if (version > marked && !missing.containsAll(replaced)) {

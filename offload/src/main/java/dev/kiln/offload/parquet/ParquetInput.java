@@ -1,5 +1,6 @@
 package dev.kiln.offload.parquet;
 
+import dev.kiln.bridge.cache.StoredMask;
 import dev.kiln.bridge.cache.StoredPart;
 import dev.kiln.bridge.scan.EngineInput;
 import dev.kiln.bridge.scan.Slice;
@@ -20,6 +21,7 @@ import java.util.function.Predicate;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.AnsiIntervalType;
+import org.jspecify.annotations.Nullable;
 
 /** Parquet files on a local or mounted disk, which the engine reads where they are. A task takes whole files. */
 interface ParquetInput extends EngineInput {
@@ -28,6 +30,10 @@ interface ParquetInput extends EngineInput {
     int MAX_FILES = 10_000;
 
     Location fileOf(Part part);
+
+    default @Nullable StoredMask maskOf(Part part) {
+        return null;
+    }
 
     /** The engine takes a dot for nesting, and has columns of its own that start with an underscore. */
     static boolean canRead(TableColumn column) {
@@ -93,8 +99,13 @@ interface ParquetInput extends EngineInput {
     private Slice sliceOfAll(List<Part> parts) {
         return new Slice(
                 parts.stream()
-                        .map(part ->
-                                new StoredPart(fileOf(part), part.rows(), part.bytes(), part.textChecksum(), false))
+                        .map(part -> new StoredPart(
+                                fileOf(part),
+                                part.storedRows(),
+                                part.bytes(),
+                                part.textChecksum(),
+                                false,
+                                maskOf(part)))
                         .toList(),
                 List.of(),
                 null);

@@ -7,9 +7,12 @@ import dev.kiln.bridge.scan.InputTable;
 import dev.kiln.bridge.scan.ParquetChecksums;
 import dev.kiln.bridge.scan.Slice;
 import dev.kiln.engine.Cancellation;
+import dev.kiln.engine.part.RowFilter;
+import dev.kiln.engine.part.RowFilters;
 import dev.kiln.engine.sql.ColumnShape;
 import dev.kiln.engine.sql.EngineType;
 import dev.kiln.engine.sql.Expr;
+import dev.kiln.engine.sql.Literals;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.engine.sql.Relation;
 import dev.kiln.error.ErrorCode;
@@ -18,6 +21,7 @@ import dev.kiln.offload.expression.Declined;
 import dev.kiln.offload.expression.Value;
 import dev.kiln.table.files.Location;
 import dev.kiln.table.log.BlockChecksums;
+import dev.kiln.table.runtime.TaskEngine;
 import dev.kiln.table.types.StoredTypes;
 import java.io.IOException;
 import java.io.Serializable;
@@ -61,7 +65,13 @@ record ParquetTable(String title, List<Stored> stored, List<FileColumn> named, M
             }
             FileLinks links = FileLinks.to(
                     slice.parts().stream().map(file -> file.directory().local()).toList());
-            return new Linked(links, rowsOf(links, slice));
+            try {
+                RowFilters.Held live = liveRowsOf(slice, cancellation);
+                return new Linked(links, live, rowsOf(links, slice.where(live.conditions())));
+            } catch (RuntimeException e) {
+                links.close();
+                throw e;
+            }
         } catch (Declined | IOException e) {
             throw ErrorCode.ENGINE_FAILED.error("The engine cannot read the files: " + e.getMessage(), e);
         }
@@ -89,6 +99,23 @@ record ParquetTable(String title, List<Stored> stored, List<FileColumn> named, M
                     .infix("AS", Expr.column(named.get(index).name())));
         }
         return Query.from(new Relation.UnionAll(List.of(rows.select(columns)))).where(slice.conditions());
+    }
+
+    private static RowFilters.Held liveRowsOf(Slice slice, Cancellation cancellation) {
+        List<RowFilter.Placed> placed = new ArrayList<>();
+        long start = 0;
+        for (StoredPart file : slice.parts()) {
+            placed.add(new RowFilter.Placed(start, file.rows(), file.mask()));
+            start += file.rows();
+        }
+        Expr first = FileLinks.byFile(
+                placed.stream().map(file -> Literals.number(file.start())).toList());
+        Expr position = Expr.call("assumeNotNull", Expr.column("_row_number"));
+        return TaskEngine.rowFilters()
+                .hold(
+                        placed,
+                        Expr.call("toUInt64", placed.size() == 1 ? position : first.infix("+", position)),
+                        cancellation);
     }
 
     /** The engine knows nothing of the log's checksums, so what it will read is compared with them first. */
@@ -127,7 +154,7 @@ record ParquetTable(String title, List<Stored> stored, List<FileColumn> named, M
         return requireNonNull(files.get(file.directory()));
     }
 
-    private record Linked(FileLinks links, Query rows) implements Opened {
+    private record Linked(FileLinks links, RowFilters.Held live, Query rows) implements Opened {
 
         @Override
         public boolean isNamedIn(KilnException failure) {
@@ -142,6 +169,7 @@ record ParquetTable(String title, List<Stored> stored, List<FileColumn> named, M
         @Override
         public void close() {
             links.close();
+            live.close();
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.kiln.offload.parquet;
 
+import dev.kiln.bridge.cache.StoredMask;
 import dev.kiln.bridge.scan.EngineInput;
 import dev.kiln.bridge.scan.InputTable;
 import dev.kiln.bridge.scan.ParquetScan;
@@ -80,6 +81,11 @@ public record ParquetTableInput(ParquetScan scan) implements ParquetInput {
     @Override
     public Location fileOf(Part part) {
         return scan.read().partsRoot().resolve(part.path());
+    }
+
+    @Override
+    public @Nullable StoredMask maskOf(Part part) {
+        return StoredMask.of(scan.read().partsRoot(), part);
     }
 
     @Override

@@ -85,7 +85,10 @@ final class LogTotals {
         if (function instanceof Count && argument instanceof Literal constant && constant.value() != null) {
             return Optional.of(new Literal(Part.totalRows(parts), DataTypes.LongType));
         }
-        Optional<ValueStats> known = columns.originOf(argument).flatMap(origin -> Part.statsOf(origin.column(), parts));
+        // Statistics count the deleted rows too.
+        Optional<ValueStats> known = columns.originOf(argument)
+                .filter(origin -> !Part.anyMasked(parts))
+                .flatMap(origin -> Part.statsOf(origin.column(), parts));
         if (function instanceof Count) {
             return known.map(stats -> new Literal(stats.rows() - stats.nulls(), DataTypes.LongType));
         }

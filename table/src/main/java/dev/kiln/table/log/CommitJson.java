@@ -49,7 +49,10 @@ public final class CommitJson {
 
         Predicate<String> changesRows = path -> !commit.rearranged().contains(path);
         for (String path : commit.removedPaths()) {
-            actions.add(action("remove", PartActions.remove(path).put(DATA_CHANGE, changesRows.test(path))));
+            actions.add(action(
+                    "remove",
+                    PartActions.remove(path, commit.removedMasks().get(path))
+                            .put(DATA_CHANGE, changesRows.test(path))));
         }
         for (Part part : commit.added()) {
             actions.add(action(
@@ -76,6 +79,7 @@ public final class CommitJson {
         LogMetadata metadata = null;
         List<Part> added = new ArrayList<>();
         List<String> removed = new ArrayList<>();
+        Map<String, Mask> removedMasks = new HashMap<>();
         Set<String> rearranged = new HashSet<>();
         Map<String, Optional<String>> state = new HashMap<>();
         for (JsonNode line : actions.subList(1, actions.size())) {
@@ -90,7 +94,10 @@ public final class CommitJson {
                 case "add" ->
                     added.add(PartActions.read(
                             action, metadata == null ? requireNonNull(before) : metadata.definition()));
-                case "remove" -> removed.add(PartActions.path(action));
+                case "remove" -> {
+                    removed.add(PartActions.path(action));
+                    removedMasks.compute(PartActions.path(action), (path, none) -> PartActions.mask(action));
+                }
                 case "domainMetadata" ->
                     state.put(
                             action.required("domain").asText(),
@@ -101,7 +108,7 @@ public final class CommitJson {
                 default -> throw new IllegalArgumentException("it has the unknown action " + kind);
             }
         }
-        return new Commit(summary(version, info), metadata, added, removed, state, rearranged);
+        return new Commit(summary(version, info), metadata, added, removed, state, rearranged, removedMasks);
     }
 
     /** Reads only the first line. */

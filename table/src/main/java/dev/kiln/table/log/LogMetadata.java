@@ -2,6 +2,7 @@ package dev.kiln.table.log;
 
 import dev.kiln.table.definition.TableDefinition;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -33,6 +34,15 @@ public record LogMetadata(String tableId, TableDefinition definition, long creat
         return features.contains(TableFeature.KILN_MANAGED)
                 ? Optional.empty()
                 : Optional.of(withDefinition(definition, createdAt));
+    }
+
+    /** The same with the protocol of a table that has masks. Empty if it has that already. */
+    public Optional<LogMetadata> allowingMasks() {
+        Set<TableFeature> more = new HashSet<>(features);
+        return more.add(TableFeature.DELETION_VECTORS)
+                ? Optional.of(
+                        new LogMetadata(tableId, definition, createdAt, more).withDefinition(definition, createdAt))
+                : Optional.empty();
     }
 
     /** For a commit that leaves no part of the earlier definition. */

@@ -22,19 +22,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param path its directory or Parquet file, relative to the table's directory
  * @param textChecksum see {@link dev.kiln.engine.part.PartFiles#textChecksumOf}; of a Parquet part, the CRC-32 of the file
- * @param stats by physical column name
+ * @param storedRows with those that the mask hides
+ * @param stats by physical column name. They are of the stored rows
  * @param sequence rises with the order of commits, and is given by the commit. A part that is made from others inherits
  *     their highest. Parts of a replacing table that share a group and a sequence have no key in common
  * @param distinctKeys whether it is a replacing table's part that is known to have one row for each of its keys
  * @param shapeChecksum of the columns and indexes that it was written with
  * @param blocks of a Parquet file, or of a local MergeTree part's files in the order of their names. Null for a packed
  *     part, which holds its own checksums, and for one from a release that recorded none
+ * @param mask null if no row is deleted
  */
 @DefaultSerializer(JavaSerializer.class)
 public record Part(
         String path,
         PartGroup group,
-        long rows,
+        long storedRows,
         long bytes,
         long marks,
         long textChecksum,
@@ -43,7 +45,8 @@ public record Part(
         long sequence,
         boolean distinctKeys,
         long shapeChecksum,
-        @Nullable BlockChecksums blocks)
+        @Nullable BlockChecksums blocks,
+        @Nullable Mask mask)
         implements Serializable {
     public static final long UNCOMMITTED = 0;
     public static final Comparator<Part> OLDEST_FIRST = Comparator.comparingLong(Part::sequence)
@@ -52,6 +55,76 @@ public record Part(
 
     public Part {
         stats = Map.copyOf(stats);
+    }
+
+    /** A part of which no row is deleted. */
+    public Part(
+            String path,
+            PartGroup group,
+            long rows,
+            long bytes,
+            long marks,
+            long textChecksum,
+            long writtenAt,
+            Map<String, ValueStats> stats,
+            long sequence,
+            boolean distinctKeys,
+            long shapeChecksum,
+            @Nullable BlockChecksums blocks) {
+        this(
+                path,
+                group,
+                rows,
+                bytes,
+                marks,
+                textChecksum,
+                writtenAt,
+                stats,
+                sequence,
+                distinctKeys,
+                shapeChecksum,
+                blocks,
+                null);
+    }
+
+    /** Those that are not deleted. */
+    public long rows() {
+        return storedRows - deletedRows();
+    }
+
+    public long deletedRows() {
+        return mask == null ? 0 : mask.rows();
+    }
+
+    public boolean isMasked() {
+        return mask != null;
+    }
+
+    /** Equal for parts of one table that have the same rows: the path with the mask. */
+    public String identity() {
+        return mask == null ? path : path + " " + mask.text();
+    }
+
+    /** Relative to the table's directory, as the path is. */
+    public Optional<String> maskFile() {
+        return Optional.ofNullable(mask).flatMap(Mask::file);
+    }
+
+    public Part withMask(@Nullable Mask other) {
+        return new Part(
+                path,
+                group,
+                storedRows,
+                bytes,
+                marks,
+                textChecksum,
+                writtenAt,
+                stats,
+                sequence,
+                distinctKeys,
+                shapeChecksum,
+                blocks,
+                other);
     }
 
     public Part withSequence(long number) {
@@ -82,7 +155,19 @@ public record Part(
             boolean distinct,
             @Nullable BlockChecksums sums) {
         return new Part(
-                path, place, rows, bytes, marks, textChecksum, time, values, number, distinct, shapeChecksum, sums);
+                path,
+                place,
+                storedRows,
+                bytes,
+                marks,
+                textChecksum,
+                time,
+                values,
+                number,
+                distinct,
+                shapeChecksum,
+                sums,
+                mask);
     }
 
     public static long highestSequence(Collection<Part> parts) {
@@ -106,6 +191,18 @@ public record Part(
 
     public static Set<String> paths(Collection<Part> parts) {
         return parts.stream().map(Part::path).collect(Collectors.toSet());
+    }
+
+    public static Set<String> identities(Collection<Part> parts) {
+        return parts.stream().map(Part::identity).collect(Collectors.toSet());
+    }
+
+    public static boolean anyMasked(Collection<Part> parts) {
+        return parts.stream().anyMatch(Part::isMasked);
+    }
+
+    public static long totalStoredRows(Collection<Part> parts) {
+        return parts.stream().mapToLong(Part::storedRows).sum();
     }
 
     public static long totalRows(Collection<Part> parts) {

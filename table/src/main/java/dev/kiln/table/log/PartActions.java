@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes and reads the {@code add} and {@code remove} actions of parts. */
 final class PartActions {
+    private static final String DELETION_VECTOR = "deletionVector";
     private static final String PARTITION = "kiln.partition";
     private static final String TEXT_CHECKSUM = "kiln.textChecksum";
     private static final String FILE_CHECKSUM = "kiln.fileChecksum";
@@ -50,15 +51,19 @@ final class PartActions {
         action.put("size", part.bytes()).put("modificationTime", part.writtenAt());
         action.put("stats", stats(part, definition).toString());
         action.set("tags", tags(part, definition, root));
-        return action;
+        return withMask(action, part.mask());
     }
 
     /**
      * With a {@code deletionTimestamp}, Delta Kernel would keep the action in checkpoints even after a restore had added
      * the part again, and Delta's Spark reader would lose the part.
      */
-    static ObjectNode remove(String path) {
-        return Json.object().put("path", encode(path));
+    static ObjectNode remove(String path, @Nullable Mask mask) {
+        return withMask(Json.object().put("path", encode(path)), mask);
+    }
+
+    static @Nullable Mask mask(JsonNode action) {
+        return action.hasNonNull(DELETION_VECTOR) ? Mask.fromJson(action.get(DELETION_VECTOR)) : null;
     }
 
     static String path(JsonNode action) {
@@ -104,7 +109,12 @@ final class PartActions {
                 tags.path(SHAPE_CHECKSUM).asLong(),
                 tags.has(BLOCK_CHECKSUMS)
                         ? BlockChecksums.parse(tags.get(BLOCK_CHECKSUMS).asText())
-                        : null);
+                        : null,
+                mask(action));
+    }
+
+    private static ObjectNode withMask(ObjectNode action, @Nullable Mask mask) {
+        return mask == null ? action : action.set(DELETION_VECTOR, mask.toJson());
     }
 
     /** Delta has no empty partition value, and spells a time without a zone with a space. */
@@ -124,7 +134,7 @@ final class PartActions {
                 .put("path", path)
                 .put("database", "clickhouse_db")
                 .put("table", path)
-                .put("rows", Long.toString(part.rows()))
+                .put("rows", Long.toString(part.storedRows()))
                 .put("bytesOnDisk", Long.toString(part.bytes()))
                 .put("modificationTime", Long.toString(part.writtenAt()))
                 .put("engine", "MergeTree")
@@ -158,7 +168,10 @@ final class PartActions {
     }
 
     private static ObjectNode stats(Part part, TableDefinition definition) {
-        ObjectNode stats = Json.object().put("numRecords", part.rows());
+        ObjectNode stats = Json.object().put("numRecords", part.storedRows());
+        if (part.isMasked()) {
+            stats.put("tightBounds", false);
+        }
         ObjectNode minValues = stats.putObject("minValues");
         ObjectNode maxValues = stats.putObject("maxValues");
         ObjectNode nullCount = stats.putObject("nullCount");

@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Every readable version of a table: the oldest, and the commits since. */
 public record RetainedLog(Snapshot oldest, List<Commit> commits) {
@@ -43,6 +45,16 @@ public record RetainedLog(Snapshot oldest, List<Commit> commits) {
                 .flatMap(commit -> commit.added().stream())
                 .forEach(part -> parts.put(part.path(), part));
         return parts;
+    }
+
+    /** The masks that are files, of a version and of all later ones. */
+    public Set<Mask> masksFrom(long version) {
+        return Stream.concat(
+                        at(version).parts().stream(),
+                        commits.stream().skip(commitsUpTo(version)).flatMap(commit -> commit.added().stream()))
+                .flatMap(part -> Stream.ofNullable(part.mask()))
+                .filter(mask -> !mask.inline())
+                .collect(Collectors.toSet());
     }
 
     /** A part, and a definition that it can be read by. */

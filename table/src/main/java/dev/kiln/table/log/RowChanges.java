@@ -47,4 +47,9 @@ public record RowChanges(
     public boolean touches(Predicate<Part> chosen) {
         return added.stream().anyMatch(chosen) || removed.stream().anyMatch(chosen);
     }
+
+    /** The same, where each part whose mask changed shows only the rows that it gained, or lost, by that. */
+    public RowChanges net(Masks masks) {
+        return new RowChanges(summary, masks.onlyIn(added, removed), masks.onlyIn(removed, added), metadata);
+    }
 }

@@ -81,7 +81,7 @@ public record Snapshot(
                 state,
                 parts.stream()
                         .map(part -> List.of(
-                                part.path(),
+                                part.identity(),
                                 part.group(),
                                 part.rows(),
                                 part.bytes(),

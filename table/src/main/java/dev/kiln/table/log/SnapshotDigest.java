@@ -13,7 +13,7 @@ final class SnapshotDigest {
     private SnapshotDigest() {}
 
     static String of(Snapshot snapshot) {
-        Stream<String> parts = snapshot.parts().stream().map(part -> "part " + part.rows() + " " + part.path());
+        Stream<String> parts = snapshot.parts().stream().map(part -> "part " + part.rows() + " " + part.identity());
         Stream<String> state =
                 snapshot.state().entrySet().stream().map(entry -> "state " + entry.getKey() + " " + entry.getValue());
         String metadata = "created " + snapshot.metadata().createdAt() + "\n";

@@ -20,7 +20,9 @@ public enum TableFeature {
     /** Lets other readers of Parquet parts see the visible names of columns and fields. */
     COLUMN_MAPPING("columnMapping"),
     /** Stops Deltas before 3.1, whose vacuum ignores writer features and would delete the files inside live parts. */
-    VACUUM_PROTOCOL_CHECK("vacuumProtocolCheck");
+    VACUUM_PROTOCOL_CHECK("vacuumProtocolCheck"),
+    /** Comes with the first {@link Mask}, so that no reader which would bring deleted rows back opens the log. */
+    DELETION_VECTORS("deletionVectors");
 
     private final String deltaName;
 
@@ -28,7 +30,7 @@ public enum TableFeature {
         this.deltaName = deltaName;
     }
 
-    /** Those of a {@code protocol} action. Refuses another reader feature: with deletion vectors, rows would come back. */
+    /** Those of a {@code protocol} action. Refuses another reader feature. */
     static Set<TableFeature> in(JsonNode protocol) {
         Set<TableFeature> features = EnumSet.noneOf(TableFeature.class);
         for (String name : Json.texts(protocol.path("readerFeatures"))) {
@@ -51,6 +53,7 @@ public enum TableFeature {
     boolean isNeededBy(TableDefinition definition) {
         return switch (this) {
             case KILN_MANAGED -> true;
+            case DELETION_VECTORS -> false;
             case TIMESTAMP_NTZ ->
                 definition.columns().stream()
                         .anyMatch(column -> StoredTypes.contains(column.type(), TimestampNTZType.class::isInstance));

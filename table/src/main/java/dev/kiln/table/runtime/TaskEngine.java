@@ -3,6 +3,7 @@ package dev.kiln.table.runtime;
 import dev.kiln.engine.Cancellation;
 import dev.kiln.engine.Engine;
 import dev.kiln.engine.part.Mounts;
+import dev.kiln.engine.part.RowFilters;
 import dev.kiln.error.ErrorKind;
 import dev.kiln.error.KilnException;
 import org.apache.spark.SparkConf;
@@ -17,6 +18,7 @@ public final class TaskEngine {
 
     private static @Nullable Mounts mounts;
 
+    private static @Nullable RowFilters rowFilters;
     private static @Nullable Cores cores;
 
     private TaskEngine() {}
@@ -35,6 +37,13 @@ public final class TaskEngine {
             mounts = new Mounts(engine(), MAX_MOUNTS, MAX_MOUNTED_PARTS);
         }
         return mounts;
+    }
+
+    public static synchronized RowFilters rowFilters() {
+        if (rowFilters == null) {
+            rowFilters = new RowFilters(engine());
+        }
+        return rowFilters;
     }
 
     public static synchronized Cores cores() {

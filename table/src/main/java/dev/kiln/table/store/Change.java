@@ -1,5 +1,7 @@
 package dev.kiln.table.store;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.kiln.table.log.Commit;
 import dev.kiln.table.log.CommitSummary;
 import dev.kiln.table.log.LogMetadata;
@@ -13,6 +15,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param metadata null to leave the definition as it is
  * @param state the {@code kiln.*} domains to set, or to remove where the value is empty
  * @param loadedRanges for the descriptor, as Kylin spells them; null to leave them
- * @param rowsMoved rows that are in both {@code removed} and {@code added}, because their part was rewritten
+ * @param rowsMoved rows that are in both {@code removed} and {@code added}, because their part was rewritten or masked
  * @param rearranged the paths of the parts in {@code removed} and {@code added} that between them change no row
  */
 public record Change(
@@ -76,6 +80,47 @@ public record Change(
                 metadata,
                 concat(added, survivors),
                 concat(removed, parts),
+                moved,
+                state,
+                loadedRanges,
+                rearranged);
+    }
+
+    /** The parts of the snapshot that it was worked out from as it leaves them, with those that it adds. */
+    public List<Part> partsAfter(Snapshot base) {
+        Set<String> gone = Part.paths(removed);
+        return concat(
+                base.parts().stream()
+                        .filter(part -> !gone.contains(part.path()))
+                        .toList(),
+                added);
+    }
+
+    /** Gives larger masks to parts that it leaves, or takes out those that have no survivor. It may have added them itself, or masked them already. */
+    public Change narrowing(List<Part> parts, List<Part> survivors) {
+        Set<String> narrowed = Part.paths(parts);
+        Set<String> own = Part.paths(added);
+        Set<String> earlier = Part.paths(removed);
+        Predicate<Part> isNew = part -> own.contains(part.path()) && !earlier.contains(part.path());
+        long moved = rowsMoved
+                - Part.totalRows(parts.stream()
+                        .filter(part -> earlier.contains(part.path()))
+                        .toList())
+                + Part.totalRows(survivors.stream().filter(isNew.negate()).toList());
+        return new Change(
+                operation,
+                parameters,
+                metadata,
+                concat(
+                        added.stream()
+                                .filter(part -> !narrowed.contains(part.path()))
+                                .toList(),
+                        survivors),
+                concat(
+                        removed,
+                        parts.stream()
+                                .filter(part -> !own.contains(part.path()))
+                                .toList()),
                 moved,
                 state,
                 loadedRanges,
@@ -160,9 +205,12 @@ public record Change(
         return changedRows(removed);
     }
 
-    /** Dates the added parts, since the clocks of the tasks that wrote them may be wrong. */
+    /** Dates the new parts, since the clocks of the tasks that wrote them may be wrong. */
     Change writtenAt(long time) {
-        List<Part> dated = added.stream().map(part -> part.withWrittenAt(time)).toList();
+        Set<String> remasked = Part.paths(removed);
+        List<Part> dated = added.stream()
+                .map(part -> remasked.contains(part.path()) ? part : part.withWrittenAt(time))
+                .toList();
         return new Change(operation, parameters, metadata, dated, removed, rowsMoved, state, loadedRanges, rearranged);
     }
 
@@ -179,12 +227,23 @@ public record Change(
                 removed.size());
         return new Commit(
                 summary,
-                metadata != null ? metadata : base.metadata().upgraded().orElse(null),
+                metadataAfter(base),
                 addedInSequenceAfter(base),
                 removed.stream().map(Part::path).toList(),
                 (changesRows() ? withState(Snapshot.ROWS_CHANGED, Snapshot.rowsChangedIn(summary.version())) : this)
                         .state,
-                rearranged);
+                rearranged,
+                removed.stream()
+                        .filter(Part::isMasked)
+                        .collect(Collectors.toMap(Part::path, part -> requireNonNull(part.mask()))));
+    }
+
+    private @Nullable LogMetadata metadataAfter(Snapshot base) {
+        Optional<LogMetadata> changed = Optional.ofNullable(metadata).or(base.metadata()::upgraded);
+        return (Part.anyMasked(added)
+                        ? changed.orElse(base.metadata()).allowingMasks().or(() -> changed)
+                        : changed)
+                .orElse(null);
     }
 
     private List<Part> addedInSequenceAfter(Snapshot base) {

@@ -11,6 +11,7 @@ import dev.kiln.metadata.store.Writer;
 import dev.kiln.table.files.Location;
 import dev.kiln.table.log.CommitSummary;
 import dev.kiln.table.log.LogFiles;
+import dev.kiln.table.log.Masks;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.log.RetainedLog;
 import dev.kiln.table.log.RowChanges;
@@ -64,6 +65,10 @@ public final class StoredTable {
 
     public Location root() {
         return root;
+    }
+
+    public Masks masks() {
+        return new Masks(root);
     }
 
     public Warehouse warehouse() {
@@ -180,8 +185,7 @@ public final class StoredTable {
 
     /** Whether parts that are about to be committed are in storage. Those of a link are out of vacuum's reach. */
     boolean stillHas(List<Part> parts, Snapshot next) {
-        return next.definition().isLink()
-                || parts.stream().allMatch(part -> TableFiles.hasPart(root.resolve(part.path())));
+        return next.definition().isLink() || parts.stream().allMatch(part -> TableFiles.hasPart(root, part));
     }
 
     /** Follows a won claim. Fails as {@link LogPublisher#publishWon} does. */

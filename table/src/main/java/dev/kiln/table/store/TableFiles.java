@@ -5,12 +5,15 @@ import dev.kiln.error.KilnException;
 import dev.kiln.table.files.Location;
 import dev.kiln.table.log.LogEntry;
 import dev.kiln.table.log.LogFiles;
+import dev.kiln.table.log.Mask;
+import dev.kiln.table.log.Part;
 import dev.kiln.table.log.PartPaths;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 
@@ -23,17 +26,17 @@ import java.util.stream.Stream;
  * @param journal the files that domains of the log may name
  */
 public record TableFiles(
-        List<ListedPart> parts, List<Location> groups, List<LogEntry> log, List<Location.Entry> journal) {
+        List<ListedPart> parts,
+        List<Location> groups,
+        List<LogEntry> log,
+        List<Location.Entry> journal,
+        List<Location.Entry> masks) {
     public static final String JOURNAL_DIRECTORY = "_kiln_journal";
 
     /** {@code path} is relative to the table's directory, as in the log. */
     public record ListedPart(Location.Entry entry, String path, String writerId) {
         public List<Location.Entry> files() {
-            return entry.isFile()
-                    ? List.of(entry)
-                    : entries(entry.location()).stream()
-                            .filter(Location.Entry::isFile)
-                            .toList();
+            return entry.isFile() ? List.of(entry) : filesIn(entry.location());
         }
 
         public long bytes() {
@@ -42,8 +45,12 @@ public record TableFiles(
     }
 
     public static TableFiles list(Location root) {
-        for (Location directory :
-                List.of(root.parent(), root, root.resolve(LogEntry.DIRECTORY), root.resolve(JOURNAL_DIRECTORY))) {
+        for (Location directory : List.of(
+                root.parent(),
+                root,
+                root.resolve(LogEntry.DIRECTORY),
+                root.resolve(JOURNAL_DIRECTORY),
+                root.resolve(Mask.DIRECTORY))) {
             if (root.isLocal() && Files.isSymbolicLink(directory.local())) {
                 throw ErrorCode.UNSUPPORTED_ENVIRONMENT.error(directory
                         + " is a symbolic link, which may lead out of the warehouse. Put the directory itself there.");
@@ -61,9 +68,8 @@ public record TableFiles(
                 List.copyOf(parts),
                 List.copyOf(groups),
                 log,
-                entries(root.resolve(JOURNAL_DIRECTORY)).stream()
-                        .filter(Location.Entry::isFile)
-                        .toList());
+                filesIn(root.resolve(JOURNAL_DIRECTORY)),
+                filesIn(root.resolve(Mask.DIRECTORY)));
     }
 
     /** By rising version. */
@@ -88,6 +94,17 @@ public record TableFiles(
         }
     }
 
+    /** Whether a part is in a table's directory, and its mask too. */
+    public static boolean hasPart(Location root, Part part) {
+        Optional<Location> mask = part.maskFile().map(root::resolve);
+        try {
+            return hasPart(root.resolve(part.path()))
+                    && (mask.isEmpty() || mask.get().exists());
+        } catch (IOException e) {
+            throw unreadable(mask.orElse(root), e);
+        }
+    }
+
     /** When a commit's file was written, in milliseconds since the epoch by the store's clock. Empty if there is none. */
     public static OptionalLong commitWrittenAt(Location root, long version) {
         Location file = new LogFiles(root).commitFile(version);
@@ -107,6 +124,10 @@ public record TableFiles(
         } catch (IOException e) {
             throw unreadable(directory, e);
         }
+    }
+
+    private static List<Location.Entry> filesIn(Location directory) {
+        return entries(directory).stream().filter(Location.Entry::isFile).toList();
     }
 
     private static void collect(Location root, Location directory, List<ListedPart> parts, List<Location> groups) {

@@ -84,6 +84,10 @@ public final class Transaction implements AutoCloseable {
         return name;
     }
 
+    public PinnedTable pin(Snapshot snapshot) {
+        return new PinnedTable(name, table, snapshot);
+    }
+
     public Writer writer() {
         return writer;
     }
@@ -176,8 +180,8 @@ public final class Transaction implements AutoCloseable {
 
     /** Refuses to go on if rows have come or gone in the parts that the writer read, which {@code read} selects. */
     public void requireUnchanged(Snapshot seen, Snapshot newest, Predicate<Part> read) {
-        Function<Snapshot, Set<String>> paths =
-                snapshot -> Part.paths(snapshot.parts().stream().filter(read).toList());
+        Function<Snapshot, Set<String>> paths = snapshot ->
+                Part.identities(snapshot.parts().stream().filter(read).toList());
         boolean unchanged = seen.version() == newest.version()
                 || paths.apply(seen).equals(paths.apply(newest))
                 || table.changesAfter(seen, newest.version())
@@ -249,7 +253,7 @@ public final class Transaction implements AutoCloseable {
         }
         table.committed(claim, next);
         committed = next;
-        added.addAll(commit.added());
+        added.addAll(commit.newParts());
         return Optional.of(next);
     }
 

@@ -161,7 +161,8 @@ class LogFilesTest {
                         .toList(),
                 removed,
                 Map.of("kiln.key" + random.nextInt(5), Optional.of("" + version).filter(any -> random.nextBoolean())),
-                Set.of());
+                Set.of(),
+                Map.of());
         snapshot = snapshot.after(List.of(commit));
         log.publish(version, CommitJson.write(commit, snapshot, Location.of(root)));
     }

@@ -146,6 +146,15 @@ public record ViewPlan(
         return grouping == null ? List.copyOf(Trees.output(query)) : grouping.keys();
     }
 
+    /** The {@link #keys}, and after them the members if each is a plain value: what tells stored rows apart. */
+    public List<Expression> regionKeys() {
+        return grouping != null
+                        && grouping.members().stream()
+                                .allMatch(member -> StandIns.valueBehind(member).equals(member))
+                ? grouping.storedKeys()
+                : keys();
+    }
+
     /** Computes stored rows from a plan that has the output of {@link #rows}. */
     public LogicalPlan build(LogicalPlan someRows) {
         return grouping == null ? someRows : grouping.build(someRows);

@@ -57,6 +57,7 @@ public final class Compaction {
             List<Part> outputs = requireNonNull(after.get(group));
             if (outputs.size() < inputs.size()
                     || Part.totalRows(outputs) < Part.totalRows(inputs)
+                    || Part.anyMasked(inputs)
                     || inputs.stream()
                             .anyMatch(part ->
                                     part.shapeChecksum() != definition.shape().checksum())) {

@@ -54,7 +54,7 @@ public record Forecast(TableName source, String change, RefreshMode mode, String
                 return new Forecast(source.name(), change, RefreshMode.INCREMENTAL, RefreshStep.ONLY_ADDED);
             } catch (Declined declined) {
                 if (AffectedGroups.canNarrow(
-                        view.table().definition(), view.plan().keys().size())) {
+                        view.table().definition(), view.plan().regionKeys().size())) {
                     return new Forecast(source.name(), change, RefreshMode.PARTIAL, declined.reason());
                 }
                 whyFull = declined.reason() + RefreshStep.NO_KEY;

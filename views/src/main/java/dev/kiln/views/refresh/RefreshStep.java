@@ -2,6 +2,7 @@ package dev.kiln.views.refresh;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.kiln.bridge.parts.Removal;
 import dev.kiln.bridge.parts.RowRemoval;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.offload.expression.Declined;
@@ -25,6 +26,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -51,7 +53,8 @@ public final class RefreshStep {
     private final StateWriter writer;
     private final List<Part> added = new ArrayList<>();
     private Instant frozenAt;
-    private @Nullable RowRemoval removal;
+    private @Nullable Condition recomputed;
+
     private ViewState.@Nullable LastRefresh done;
 
     private RefreshStep(SparkSession session, Transaction transaction, View view, Map<String, PinnedTable> sources) {
@@ -102,7 +105,22 @@ public final class RefreshStep {
 
     /** Adds the parts and the new state to a change of this snapshot of the view. */
     public Change addTo(Change change, Snapshot snapshot) {
-        Change rows = (removal == null ? change : removal.addTo(change, snapshot)).adding(added);
+        return addTo(
+                change,
+                snapshot,
+                stale -> Removal.masking(transaction, view.table().definition(), stale));
+    }
+
+    /** The same for a shadow, which keeps no masks. */
+    public Change addToShadow(Change change, Snapshot snapshot) {
+        return addTo(
+                change,
+                snapshot,
+                stale -> new RowRemoval(transaction, view.table().definition(), stale));
+    }
+
+    private Change addTo(Change change, Snapshot snapshot, Function<Condition, Removal> removal) {
+        Change rows = (recomputed == null ? change : removal.apply(recomputed).addTo(change, snapshot)).adding(added);
         // A view with no keys gains its one row even from no parts.
         return state().recordIn(view.state().isPresent() ? rows : rows.changingRows());
     }
@@ -158,8 +176,8 @@ public final class RefreshStep {
             return AffectedGroups.of(
                     session,
                     view.table().definition(),
-                    rows -> plan.keys(),
-                    plan.keys().size(),
+                    rows -> plan.regionKeys(),
+                    plan.regionKeys().size(),
                     deltas.touched(plan.rows()));
         } catch (Exception e) {
             if (!StateWriter.failedOnRow(e)) {
@@ -202,11 +220,9 @@ public final class RefreshStep {
                     plan.rows(),
                     (stub, node) -> stub.read(
                             node, requireNonNull(sources.get(stub.source().tableId()))));
-            added.addAll(writer.write(plan, new And(freeze.onKeys().apply(plan.keys()), region.on(plan.keys())), rows));
-            removal = new RowRemoval(
-                    transaction,
-                    view.table().definition(),
-                    new Condition.All(List.of(region.onStoredRows(), freeze.onStoredRows())));
+            added.addAll(writer.write(
+                    plan, new And(freeze.onKeys().apply(plan.keys()), region.on(plan.regionKeys())), rows));
+            recomputed = new Condition.All(List.of(region.onStoredRows(), freeze.onStoredRows()));
         }
         finish(mode, reason);
     }

@@ -52,10 +52,10 @@ import org.apache.spark.sql.types.FloatType;
 /**
  * What happened to one source between the version that a view reflects and a later one.
  *
- * @param commits only those that changed rows
+ * @param commits only those that changed rows. A part whose mask changed shows just the rows that came or went
  */
 record SourceChange(PinnedTable before, PinnedTable after, List<RowChanges> commits) {
-    /** These rewrite a part for a few of its rows. */
+    /** The rows that these remove may be those that they add, as far as a view can see. */
     private static final Set<String> ROW_LEVEL = Set.of("DELETE", "UPDATE", "MERGE", "EXPIRE");
 
     /** @throws Declined if the changes cannot be told */
@@ -75,7 +75,12 @@ record SourceChange(PinnedTable before, PinnedTable after, List<RowChanges> comm
                         .filter(Objects::nonNull)
                         .allMatch(changed -> readsAlike(before.metadata(), changed)),
                 after.name() + " was replaced or given a new layout");
-        return new SourceChange(after.at(before), after, changingRows(commits));
+        return new SourceChange(
+                after.at(before),
+                after,
+                changingRows(commits).stream()
+                        .map(commit -> commit.net(after.stored().masks()))
+                        .toList());
     }
 
     /**
@@ -140,7 +145,7 @@ record SourceChange(PinnedTable before, PinnedTable after, List<RowChanges> comm
     }
 
     LogicalPlan appended(SourceStub stub, LogicalPlan node) {
-        return stub.read(node, after.only(parts(RowChanges::added)));
+        return stub.read(node, after.only(eachOnce(parts(RowChanges::added))));
     }
 
     /** Plans with a stub's output that between them hold every row, old or new, that came or went. */
@@ -151,9 +156,8 @@ record SourceChange(PinnedTable before, PinnedTable after, List<RowChanges> comm
         List<Part> added = parts(RowChanges::added);
         List<Part> removed = parts(RowChanges::removed);
         TableRead changed = TableRead.of(
-                after.only(Stream.concat(added.stream(), removed.stream())
-                        .distinct()
-                        .toList()),
+                after.only(
+                        eachOnce(Stream.concat(added.stream(), removed.stream()).toList())),
                 Reading.STORED);
         if (storesStates()) {
             AffectedGroups groups = AffectedGroups.of(
@@ -172,9 +176,9 @@ record SourceChange(PinnedTable before, PinnedTable after, List<RowChanges> comm
                     stub.read(node, changed, UnaryOperator.identity()),
                     stub.read(node, TableRead.of(before, Reading.STORED), stored -> withKeysOf(changed, stored)));
         }
-        // A restore can bring a part twice, which a scan would read once.
+        // A restore can bring a row twice, which a scan would read once.
         boolean eachOnce =
-                Part.paths(added).size() == added.size() && Part.paths(removed).size() == removed.size();
+                Stream.of(added, removed).allMatch(parts -> Part.totalRows(eachOnce(parts)) == Part.totalRows(parts));
         boolean mostSurvive = eachOnce
                 && !added.isEmpty()
                 && !removed.isEmpty()
@@ -186,8 +190,9 @@ record SourceChange(PinnedTable before, PinnedTable after, List<RowChanges> comm
         }
         LogicalPlan unbalanced = stub.read(
                 node,
-                TableRead.of(after.only(added)),
-                stored -> difference(stub.source(), stored, ClickHouseTableV2.relationOf(after.only(removed))));
+                TableRead.of(after.only(eachOnce(added))),
+                stored ->
+                        difference(stub.source(), stored, ClickHouseTableV2.relationOf(after.only(eachOnce(removed)))));
         List<Integer> floats = usedColumns(stub.source()).stream()
                 .filter(column -> StoredTypes.isFloating(column.type()))
                 .map(ViewDefinition.visibleColumns(after.definition())::indexOf)
@@ -273,6 +278,10 @@ record SourceChange(PinnedTable before, PinnedTable after, List<RowChanges> comm
 
     private List<Part> parts(Function<RowChanges, List<Part>> chosen) {
         return commits.stream().flatMap(commit -> chosen.apply(commit).stream()).toList();
+    }
+
+    private List<Part> eachOnce(List<Part> parts) {
+        return after.stored().masks().union(parts);
     }
 
     /** Whether the parts of both can be read together, and mean the same. */
