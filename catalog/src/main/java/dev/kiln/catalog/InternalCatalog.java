@@ -169,7 +169,13 @@ public final class InternalCatalog extends NamespaceCatalog
         if (view.isPresent()) {
             new PlainViewChanges(warehouse()).alter(view.get(), List.of(changes));
         } else {
-            AlterTable.apply(pinExisting(identifier), List.of(changes));
+            PinnedTable table = pinExisting(identifier);
+            AlterTable.apply(table, List.of(changes));
+            SourceHolds.installed()
+                    .release(
+                            table.stored().id(),
+                            table.definition().properties(),
+                            table.stored().newest().definition().properties());
         }
         return loadTable(identifier);
     }
@@ -178,10 +184,13 @@ public final class InternalCatalog extends NamespaceCatalog
     @Override
     public boolean dropTable(Identifier identifier) {
         requireNoPlainView(identifier, "Drop it with DROP VIEW.");
-        find(identifier).ifPresent(this::requireNameCurrent);
-        return names().table(identifier)
+        Optional<TableDescriptor> table = find(identifier);
+        table.ifPresent(this::requireNameCurrent);
+        boolean dropped = names().table(identifier)
                 .map(name -> warehouse().reserve().spendIfFull(() -> tables().drop(name)))
                 .orElse(false);
+        table.ifPresent(this::releaseIfDropped);
+        return dropped;
     }
 
     @Override

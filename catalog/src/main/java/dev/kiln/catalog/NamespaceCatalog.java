@@ -11,8 +11,10 @@ import dev.kiln.error.ErrorCode;
 import dev.kiln.error.ErrorKind;
 import dev.kiln.error.KilnException;
 import dev.kiln.metadata.Namespace;
+import dev.kiln.metadata.TableDescriptor;
 import dev.kiln.metadata.store.NamespaceRecord;
 import dev.kiln.metadata.store.Namespaces;
+import dev.kiln.table.definition.SourceFormat;
 import dev.kiln.table.runtime.EngineMemory;
 import dev.kiln.table.store.Warehouse;
 import dev.kiln.table.store.WarehouseSettings;
@@ -137,7 +139,21 @@ abstract class NamespaceCatalog implements SupportsNamespaces {
         if (!cascade && !namespaces().isEmpty(namespace)) {
             throw new NonEmptyNamespaceException(parts);
         }
-        return cascade ? namespaces().dropCascade(namespace) : namespaces().drop(namespace);
+        if (!cascade) {
+            return namespaces().drop(namespace);
+        }
+        List<TableDescriptor> mirrors =
+                warehouse().metastore().tables().mentioning(List.of(SourceFormat.POSTGRES.sparkName()));
+        boolean dropped = namespaces().dropCascade(namespace);
+        mirrors.forEach(this::releaseIfDropped);
+        return dropped;
+    }
+
+    void releaseIfDropped(TableDescriptor table) {
+        if (warehouse().metastore().tables().findById(table.id()).stream()
+                .allMatch(found -> found.head().dropped())) {
+            SourceHolds.installed().release(table.id(), table.properties(), Map.of());
+        }
     }
 
     NamespaceRecord existing(String[] parts) throws NoSuchNamespaceException {

@@ -52,6 +52,9 @@ final class NewTables {
                             + "\"), or convert the table with CREATE OR REPLACE TABLE ... USING parquet,"
                             + " stating the layout and the properties that SHOW CREATE TABLE lists.");
         }
-        return StagedClickHouseTable.replacing(table, definition);
+        StagedTable staged = StagedClickHouseTable.replacing(table, definition);
+        // Spark does not say how the statement ends. If it fails, a mirror's next load is a new copy.
+        SourceHolds.installed().release(table.stored().id(), table.definition().properties(), definition.properties());
+        return staged;
     }
 }

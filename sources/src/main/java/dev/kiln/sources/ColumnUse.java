@@ -23,9 +23,7 @@ import org.apache.spark.sql.types.ArrayType;
  */
 record ColumnUse(ColumnForms choice, Predicate<String> isUsed) {
     static ColumnUse of(SparkSession spark, JdbcTable table, Typing typing, Optional<String> query) {
-        Predicate<String> isStored = name -> typing.columns().isEmpty()
-                || typing.declared(name).isPresent()
-                || (typing.evolves() && typing.isNew(name));
+        Predicate<String> isStored = typing::takes;
         if (query.isEmpty()) {
             return new ColumnUse(ColumnForms.forTable(table, typing), isStored);
         }

@@ -1,5 +1,7 @@
 package dev.kiln.sources;
 
+import dev.kiln.sources.change.Destination;
+import dev.kiln.sources.change.SourceDeletes;
 import dev.kiln.sources.convert.Typing;
 import dev.kiln.table.definition.SourceFormat;
 import java.util.List;
@@ -20,7 +22,7 @@ public final class SourceReader implements AutoCloseable {
     private final Typing typing;
 
     /** As an {@link Extract}. */
-    public record Read(Optional<SourceRows> rows, Optional<Position> position) {}
+    public record Read(Optional<SourceRows> rows, Optional<Position> position, SourceDeletes deletes) {}
 
     /**
      * How files differ from those that were loaded.
@@ -31,9 +33,9 @@ public final class SourceReader implements AutoCloseable {
      */
     public record FileChanges(List<Path> arrived, List<Path> lost, List<String> directoryColumns, Position now) {}
 
-    public SourceReader(SparkSession spark, SourceSpec spec, Typing typing) {
+    public SourceReader(SparkSession spark, SourceSpec spec, Typing typing, Destination destination) {
         this.spec = spec;
-        this.source = spec.open(spark);
+        this.source = spec.open(spark, Optional.of(destination));
         this.typing = typing;
     }
 
@@ -60,7 +62,8 @@ public final class SourceReader implements AutoCloseable {
 
     public Read after(Optional<Position> position, OptionalLong maxRows) {
         Extract extract = source.readAfter(typing, position, maxRows);
-        return wrap(new Extract(extract.rows().map(this::withAbsentColumns), extract.position(), extract.leftOut()));
+        return wrap(new Extract(
+                extract.rows().map(this::withAbsentColumns), extract.position(), extract.leftOut(), extract.deletes()));
     }
 
     /** Only for files. */
@@ -94,7 +97,8 @@ public final class SourceReader implements AutoCloseable {
     private Read wrap(Extract extract) {
         return new Read(
                 extract.rows().map(rows -> new SourceRows(spec.withForm(source.form()), rows, extract.leftOut())),
-                extract.position());
+                extract.position(),
+                extract.deletes());
     }
 
     /** Some files are read as they would be among all, where one that lacks a column of the others has NULL for it. */

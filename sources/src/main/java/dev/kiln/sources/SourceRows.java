@@ -70,7 +70,7 @@ public final class SourceRows {
 
     static Optional<SourceRows> peek(SparkSession spark, SourceSpec spec, Typing typing) {
         return spec.hidingSecrets(spark, () -> {
-            Source source = spec.open(spark);
+            Source source = spec.open(spark, Optional.empty());
             return source.peek(typing).map(rows -> new SourceRows(spec.withForm(source.form()), rows));
         });
     }
@@ -98,7 +98,7 @@ public final class SourceRows {
      */
     public Dataset<Row> latestAmong(
             Dataset<Row> selected, TableDefinition table, Supplier<Optional<Dataset<Row>>> stored) {
-        return spec.isStream()
+        return spec.isStream() && !spec.isMirrored()
                 ? new KafkaSource(rows.sparkSession(), spec).latestAmong(selected, rows, table, stored)
                 : selected;
     }

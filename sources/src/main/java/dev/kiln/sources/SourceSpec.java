@@ -3,6 +3,7 @@ package dev.kiln.sources;
 import dev.kiln.catalog.SourceNames;
 import dev.kiln.error.KilnException;
 import dev.kiln.metadata.Names;
+import dev.kiln.sources.change.Destination;
 import dev.kiln.sources.convert.Conversions;
 import dev.kiln.sources.spelling.SourceForm;
 import dev.kiln.table.definition.InferredColumns;
@@ -127,8 +128,13 @@ public record SourceSpec(
         return format.filter(SourceFormat::isStream).isPresent();
     }
 
-    /** Makes no connection yet. */
-    Source open(SparkSession spark) {
+    /** Whether it is followed by replication. */
+    public boolean isMirrored() {
+        return format.equals(Optional.of(SourceFormat.POSTGRES));
+    }
+
+    /** Makes no connection yet. Only a source that has a destination can be loaded from. */
+    Source open(SparkSession spark, Optional<Destination> destination) {
         if (format.isEmpty()) {
             return new TableSource(spark, this);
         }
@@ -136,6 +142,7 @@ public record SourceSpec(
             case PARQUET, ORC, CSV, JSON -> new FileSource(spark, this);
             case JDBC -> new JdbcSource(spark, this);
             case KAFKA -> new KafkaSource(spark, this);
+            case POSTGRES -> new PostgresSource(spark, this, destination);
         };
     }
 

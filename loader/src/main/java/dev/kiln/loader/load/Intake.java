@@ -5,11 +5,15 @@ import dev.kiln.error.ErrorCode;
 import dev.kiln.loader.load.PositionChange.Stored;
 import dev.kiln.sources.SourceReader;
 import dev.kiln.sources.SourceRows;
+import dev.kiln.sources.change.SourceDeletes;
 import dev.kiln.sources.region.Selection;
 import dev.kiln.table.log.Snapshot;
+import dev.kiln.table.store.Change;
 import dev.kiln.table.store.StoredTable;
 import dev.kiln.table.store.Transaction;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /**
  * What a load takes from its source.
@@ -17,7 +21,11 @@ import java.util.Optional;
  * @param plan the request's, narrowed if the source decides what is replaced
  * @param rows empty if there are none, nor any columns
  */
-record Intake(LoadPlan plan, Optional<SourceRows> rows, PositionChange position) {
+record Intake(LoadPlan plan, Optional<SourceRows> rows, PositionChange position, SourceDeletes deletes) {
+    Intake(LoadPlan plan, Optional<SourceRows> rows, PositionChange position) {
+        this(plan, rows, position, SourceDeletes.NONE);
+    }
+
     /** Reads nothing but what it takes to fix the rows. */
     static Intake of(LoadPlan plan, SourceReader source, Snapshot snapshot, StoredTable table) {
         LoadHabit habit = new LoadHabit(snapshot, table);
@@ -47,7 +55,25 @@ record Intake(LoadPlan plan, Optional<SourceRows> rows, PositionChange position)
     }
 
     Intake archivedBy(Transaction transaction) {
-        return new Intake(plan, rows, position.archivedBy(transaction));
+        return new Intake(plan, rows, position.archivedBy(transaction), deletes);
+    }
+
+    /** Whether the load removes every earlier row. */
+    boolean clears() {
+        return plan.replacesAll() || deletes.all();
+    }
+
+    void requireRowsUnlessAllowed(long rowsAdded, long rowsRemoved) {
+        if (!deletes.areStated()) {
+            plan.requireRowsUnlessAllowed(rowsAdded, rowsRemoved);
+        }
+    }
+
+    /** A change that has no rows yet. */
+    Change describe() {
+        Map<String, String> parameters = new TreeMap<>(position.parameters());
+        deletes.recopied().ifPresent(reason -> parameters.put("copied_because", reason));
+        return plan.describe(parameters);
     }
 
     private static Intake full(LoadPlan plan, SourceReader source) {
@@ -57,7 +83,7 @@ record Intake(LoadPlan plan, Optional<SourceRows> rows, PositionChange position)
 
     private static Intake incremental(LoadPlan plan, SourceReader source, Snapshot snapshot, Optional<Stored> stored) {
         String wayOut = " " + Advice.FULL_LOAD
-                + (plan.source().isStream()
+                + (plan.source().isStream() && !plan.source().isMirrored()
                         ? " Or, to keep its rows and add the stream's, set 'source.startBesideRows' = '"
                                 + snapshot.rows() + "'."
                         : "");
@@ -67,7 +93,10 @@ record Intake(LoadPlan plan, Optional<SourceRows> rows, PositionChange position)
                     "Its last load was of " + stored.get().source() + ", so it has no position in " + source.identity()
                             + " to continue from." + wayOut);
         }
-        boolean harmless = plan.definition().replacing().isPresent() || source.mayStartBesideRows(snapshot.rows());
+        // Rows that a mirror has beforehand would outlast its first copy, though the source lacks them.
+        boolean harmless =
+                (plan.definition().replacing().isPresent() && !plan.source().isMirrored())
+                        || source.mayStartBesideRows(snapshot.rows());
         if (stored.isEmpty() && snapshot.rows() > 0 && !harmless) {
             throw ErrorCode.SOURCE_POSITION_LOST.error(
                     "It has rows, but no record of how far its source has been read, so an"
@@ -77,7 +106,7 @@ record Intake(LoadPlan plan, Optional<SourceRows> rows, PositionChange position)
         PositionChange position = stored.isEmpty() && !harmless
                 ? PositionChange.starting(source.identity(), read.position())
                 : PositionChange.continuing(source.identity(), stored, read.position());
-        return new Intake(plan, read.rows(), position);
+        return new Intake(plan, read.rows(), position, read.deletes());
     }
 
     private static Intake changed(LoadPlan plan, SourceReader source, Snapshot snapshot, Optional<Stored> stored) {

@@ -134,7 +134,7 @@ public final class Load {
                 transaction -> {
                     Written written = write(plan, nothing, transaction);
                     Change change = written.withState(
-                            plan.describe(written.position()).adding(written.parts()), nothing, transaction);
+                            written.intake().describe().adding(written.parts()), nothing, transaction);
                     long version = transaction
                             .create(written.withLearnt(written.definition(), transaction), change)
                             .version();
@@ -159,7 +159,8 @@ public final class Load {
             return plan.replayIn(reserved).orElseGet(() -> {
                 requireSameDefinition(plan, reserved, transaction);
                 LoadPlan current = plan.under(reserved.definition());
-                return commit(write(current, reserved, transaction), transaction);
+                return new MirrorUpkeep(spark, current.source(), table.stored())
+                        .around(() -> commit(write(current, reserved, transaction), transaction));
             });
         });
     }
@@ -189,7 +190,7 @@ public final class Load {
         }
         LoadPlan widened = plan.widenedFor(source.get(), snapshot);
         Dataset<Row> rows = widened.select(source.get(), listener);
-        boolean fillsTable = snapshot.parts().isEmpty() || plan.replacesAll();
+        boolean fillsTable = snapshot.parts().isEmpty() || intake.clears();
         TableDefinition definition = fillsTable
                 ? AutoLowCardinality.choose(
                         widened.definition(), rows.queryExecution().optimizedPlan())
@@ -216,7 +217,10 @@ public final class Load {
         LoadPlan plan = written.intake().plan();
         RowRemoval removal =
                 new RowRemoval(transaction, plan.definition(), plan.region().condition());
-        Change blank = plan.describe(written.position());
+        if (written.intake().deletes().keys().isPresent()) {
+            throw ErrorCode.UNSUPPORTED_OPERATION.error("Its source has deleted rows. Load it with full => true.");
+        }
+        Change blank = written.intake().describe();
         NewParts added = new NewParts(transaction, written.definition(), written.parts());
         AtomicReference<LoadOutcome> result = new AtomicReference<>();
         transaction.commit(newest -> {
@@ -227,11 +231,11 @@ public final class Load {
             }
             requireSameDefinition(plan, newest, transaction);
             plan.requireNoRowsUnlessTold(newest);
-            Change removing = plan.appends()
-                    ? blank
-                    : plan.region().isEverything() ? blank.clearing(newest) : removal.addTo(blank, newest);
+            Change removing = written.intake().clears()
+                    ? blank.clearing(newest)
+                    : plan.appends() ? blank : removal.addTo(blank, newest);
             Change change = added.addTo(written.withDefinition(removing, newest, transaction), newest);
-            plan.requireRowsUnlessAllowed(change.rowsAdded(), change.rowsRemoved());
+            written.intake().requireRowsUnlessAllowed(change.rowsAdded(), change.rowsRemoved());
             boolean changes = change.rowsAdded() > 0
                     || change.rowsRemoved() > 0
                     || !written.rejects().isEmpty();
@@ -259,8 +263,8 @@ public final class Load {
         return reading(plan, snapshot, table, intake -> {
             Counted counted = count(intake, snapshot);
             long added = counted.count();
-            long removed = intake.plan().appends() ? 0 : rowsReplacedBy(intake.plan(), snapshot);
-            intake.plan().requireRowsUnlessAllowed(added, removed);
+            long removed = intake.plan().appends() && !intake.clears() ? 0 : rowsReplacedBy(intake.plan(), snapshot);
+            intake.requireRowsUnlessAllowed(added, removed);
             Long version = snapshot.version() < 0 ? null : snapshot.version();
             int rejected = intake.rows().map(rows -> rows.rejects().size()).orElse(0);
             counted.rows().ifPresent(listener::rehearsed);

@@ -11,6 +11,7 @@ import dev.kiln.metadata.TableName;
 import dev.kiln.sources.SourceReader;
 import dev.kiln.sources.SourceRows;
 import dev.kiln.sources.SourceSpec;
+import dev.kiln.sources.change.Destination;
 import dev.kiln.sources.convert.Typing;
 import dev.kiln.sources.region.LoadedRanges;
 import dev.kiln.sources.region.Region;
@@ -23,6 +24,7 @@ import dev.kiln.table.log.Json;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.log.Snapshot;
 import dev.kiln.table.store.Change;
+import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.store.Request;
 import dev.kiln.table.store.StoredTable;
 import dev.kiln.table.store.Transaction;
@@ -169,7 +171,14 @@ final class LoadPlan {
                         source.query().isPresent(),
                         TableProperty.ON_SCHEMA_CHANGE.valueIn(definition.properties()),
                         SourceColumns.knownIn(snapshot),
-                        traced));
+                        traced),
+                new Destination(
+                        table.id(),
+                        definition,
+                        () -> Frames.of(
+                                spark,
+                                ClickHouseTableV2.relationOf(TableRead.of(new PinnedTable(name, table, snapshot)))),
+                        request.dryRun()));
         try (reader) {
             return work.apply(requireOtherSource(Intake.of(this, reader, snapshot, table), snapshot));
         }
@@ -271,12 +280,12 @@ final class LoadPlan {
         }
     }
 
-    /** A change that has no rows yet. */
-    Change describe(PositionChange position) {
+    /** A change that has no rows yet, and these parameters beside its own. */
+    Change describe(Map<String, String> further) {
         Map<String, String> parameters = new TreeMap<>(region.parameters());
         parameters.put("source", source.location());
         parameters.put("mode", modeName());
-        parameters.putAll(position.parameters());
+        parameters.putAll(further);
         request.requestId().ifPresent(id -> parameters.put("request_id", id));
         return Change.of("LOAD", parameters);
     }

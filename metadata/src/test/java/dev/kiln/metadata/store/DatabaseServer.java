@@ -95,7 +95,15 @@ public final class DatabaseServer {
     private static DatabaseServer postgresContainer() {
         Map<String, String> environment = Map.of("POSTGRES_USER", "kiln", "POSTGRES_PASSWORD", PASSWORD);
         int port = Docker.start(
-                "postgres:15", 5432, environment, "postgres", "-F", "-N", "400", "--max-prepared-transactions=2");
+                "postgres:15",
+                5432,
+                environment,
+                "postgres",
+                "-F",
+                "-N",
+                "400",
+                "--max-prepared-transactions=2",
+                "--wal-level=logical");
         return new DatabaseServer("postgresql", port, "kiln", PASSWORD).awaitReady(() -> false);
     }
 
@@ -149,7 +157,8 @@ public final class DatabaseServer {
                             "-F",
                             "-N",
                             "400",
-                            "--max-prepared-transactions=2");
+                            "--max-prepared-transactions=2",
+                            "--wal-level=logical");
                 }));
     }
 

@@ -2,6 +2,7 @@ package dev.kiln.server.command;
 
 import dev.kiln.catalog.InternalCatalog;
 import dev.kiln.compat.failure.Failure;
+import dev.kiln.loader.queue.MirrorStatus;
 import dev.kiln.loader.queue.Status;
 import dev.kiln.server.output.Console;
 import dev.kiln.server.output.Format;
@@ -12,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
@@ -29,7 +31,7 @@ import picocli.CommandLine.Spec;
         name = "status",
         sortOptions = false,
         description =
-                "List stopped tables, stale views, failed jobs and a dead scheduler. Exits with 1 if there are any.")
+                "List stopped tables, stale views, lagging mirrors, failed jobs and a dead scheduler. Exits with 1 if there are any.")
 final class StatusCommand implements Callable<Integer> {
     private static final String COLUMNS = "problem string, subject string, since timestamp, detail string";
 
@@ -39,7 +41,7 @@ final class StatusCommand implements Callable<Integer> {
             names = "--max-lag",
             paramLabel = "DURATION",
             description =
-                    "How long a view may be stale, such as '10 minutes'. Default: twice its REFRESH EVERY, else not at all.")
+                    "How long a view or a mirror may lag, such as '10 minutes'. Default: twice its interval, else not at all.")
     @Nullable
     String maxLag;
 
@@ -69,7 +71,9 @@ final class StatusCommand implements Callable<Integer> {
                                 "--max-lag cannot be '" + text + "'. Give a duration, such as '10 minutes'.")));
         InternalCatalog catalog =
                 (InternalCatalog) spark.sessionState().catalogManager().catalog(SessionSettings.CATALOG);
-        List<Row> problems = Status.of(catalog.warehouse(), lag).stream()
+        List<Row> problems = Stream.concat(
+                        Status.of(catalog.warehouse(), lag).stream(),
+                        MirrorStatus.of(spark, catalog.warehouse(), lag).stream())
                 .map(problem -> RowFactory.create(problem.kind(), problem.subject(), problem.since(), problem.detail()))
                 .toList();
         return new StatementRunner(spark, format, console, common.debug)

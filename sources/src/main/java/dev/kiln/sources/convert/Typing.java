@@ -60,4 +60,9 @@ public record Typing(StructType columns, boolean infers, OnSchemaChange onChange
         return declared(name).isEmpty()
                 && known.stream().noneMatch(other -> Names.key(other.strip()).equals(key));
     }
+
+    /** Whether the table has a column of this name, or is to get one. */
+    public boolean takes(String name) {
+        return columns.isEmpty() || declared(name).isPresent() || (evolves() && isNew(name));
+    }
 }

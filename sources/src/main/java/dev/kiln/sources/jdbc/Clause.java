@@ -24,10 +24,10 @@ import org.apache.spark.sql.catalyst.expressions.Or;
 
 /** A condition or a statement in a database's SQL. Values travel as parameters. */
 @DefaultSerializer(JavaSerializer.class)
-record Clause(String sql, List<Serializable> parameters) implements Serializable {
+public record Clause(String sql, List<Serializable> parameters) implements Serializable {
     static final Clause TRUE = of("1 = 1");
 
-    static Clause of(String sql, Serializable... parameters) {
+    public static Clause of(String sql, Serializable... parameters) {
         return new Clause(sql, List.of(parameters));
     }
 

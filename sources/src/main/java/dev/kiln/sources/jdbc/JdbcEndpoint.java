@@ -20,7 +20,7 @@ import org.apache.spark.util.Utils;
 import org.jspecify.annotations.Nullable;
 
 /** How to connect to a database. It holds secrets, and so is no record: nothing must print it. */
-final class JdbcEndpoint implements Serializable {
+public final class JdbcEndpoint implements Serializable {
     private static final long serialVersionUID = 1L;
     private static final String POSTGRESQL = "jdbc:postgresql:";
     private static final String MARIADB = "jdbc:mariadb:";
@@ -57,6 +57,19 @@ final class JdbcEndpoint implements Serializable {
                 .forEach(key -> properties.put(key, options.get(key)));
     }
 
+    private JdbcEndpoint(JdbcEndpoint model, Map<String, String> further) {
+        this.url = model.url;
+        this.driverClass = model.driverClass;
+        properties.putAll(model.properties);
+        properties.putAll(further);
+    }
+
+    /** PostgreSQL's driver asks for replication only if it may assume a server that has it. */
+    JdbcEndpoint forReplication() {
+        return new JdbcEndpoint(
+                this, Map.of("replication", "database", "assumeMinServerVersion", "9.4", "preferQueryMode", "simple"));
+    }
+
     /** Finds the driver now, with this thread's classes. Any thread may then connect. */
     FailableSupplier<Connection, SQLException> connector() throws SQLException {
         List<String> spellings =
@@ -77,7 +90,7 @@ final class JdbcEndpoint implements Serializable {
     }
 
     /** The server and database that the URL names, without credentials and the driver's options. */
-    String address() {
+    public String address() {
         String[] parts = url.split("[?;&]", -1);
         String place = parts[0].replaceFirst("^jdbc:(postgresql|mariadb|mysql):", "")
                 .replaceFirst("(?<=//)[^/]*@|(?<=:)[^:/]+/[^@/]*@", "")

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.commons.lang3.ObjectUtils;
 
 /** A JDBC source's options, checked. */
 public record JdbcOptions(
@@ -41,7 +42,12 @@ public record JdbcOptions(
      *
      * @param timeout the longest wait for any one answer
      */
-    record Access(JdbcEndpoint endpoint, Duration lockTimeout, Duration timeout) implements Serializable {}
+    public record Access(JdbcEndpoint endpoint, Duration lockTimeout, Duration timeout) implements Serializable {
+        /** With no wait longer than this. */
+        public Access within(Duration limit) {
+            return new Access(endpoint, ObjectUtils.min(lockTimeout, limit), ObjectUtils.min(timeout, limit));
+        }
+    }
 
     /** The options have keys in lower case, and secrets in full. */
     public static JdbcOptions of(Map<String, String> options) {

@@ -47,7 +47,7 @@ final class JdbcValues {
                     : type instanceof DecimalType ? "give the table's column the type double or string, " : "";
             return "The source's column " + column.label() + " has the value " + ColumnMatcher.quote(text)
                     + ", which is no " + type.catalogString() + ". Correct it, " + other
-                    + "or convert it in the database: source may be '(SELECT ...) t'.";
+                    + "or convert it in the database: a jdbc source may be '(SELECT ...) t'.";
         }
     }
 
@@ -139,7 +139,7 @@ final class JdbcValues {
     }
 
     /** A number that fits Spark's decimal is spelt as that is. */
-    private static @Nullable UTF8String digits(@Nullable String text) {
+    static @Nullable UTF8String digits(@Nullable String text) {
         if (text == null) {
             return null;
         }
@@ -152,7 +152,7 @@ final class JdbcValues {
         }
     }
 
-    private static @Nullable Object nearest(DataType type, @Nullable String text) {
+    static @Nullable Object nearest(DataType type, @Nullable String text) {
         if (text == null) {
             return null;
         }
@@ -181,7 +181,7 @@ final class JdbcValues {
         return new GenericArrayData(values.toArray());
     }
 
-    private static void require(boolean fits) {
+    static void require(boolean fits) {
         if (!fits) {
             throw new ArithmeticException("the value would change");
         }

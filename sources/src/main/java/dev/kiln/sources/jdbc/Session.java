@@ -18,10 +18,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A connection to a source, for one thread, in a transaction that is never committed. Every wait for the database ends
+ * A connection to a source, for one thread, in a transaction that is committed only on request. Every wait for the database ends
  * at the source's timeout, or when the job or task is cancelled.
  */
-final class Session implements AutoCloseable {
+public final class Session implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Session.class);
 
     private final Access access;
@@ -37,7 +37,7 @@ final class Session implements AutoCloseable {
         this.watchdog = new Watchdog(access.timeout(), this::cancel, this::abort);
     }
 
-    static Session open(Access access) throws SQLException {
+    public static Session open(Access access) throws SQLException {
         Session session = new Session(access, Watchdog.connect(access.endpoint(), access.timeout()));
         try {
             session.dialect = session.call(SourceDialect::of);
@@ -49,8 +49,23 @@ final class Session implements AutoCloseable {
         }
     }
 
+    /** A connection to PostgreSQL that takes the commands of logical replication, and is in no transaction. */
+    public static Session openForReplication(Access access) throws SQLException {
+        Session session = new Session(access, Watchdog.connect(access.endpoint().forReplication(), access.timeout()));
+        try {
+            session.dialect = SourceDialect.POSTGRESQL;
+            session.execute("SET lock_timeout = " + access.lockTimeout().toMillis()
+                    + "; SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; SET application_name = '"
+                    + SourceDialect.APPLICATION + "'");
+            return session;
+        } catch (SQLException | RuntimeException e) {
+            session.close();
+            throw e;
+        }
+    }
+
     /** Does some work in a session of its own. */
-    static <T> T with(Access access, String table, FailableFunction<Session, T, SQLException> work) {
+    public static <T> T with(Access access, String table, FailableFunction<Session, T, SQLException> work) {
         try (Session session = open(access)) {
             return work.apply(session);
         } catch (SQLException e) {
@@ -58,7 +73,7 @@ final class Session implements AutoCloseable {
         }
     }
 
-    static KilnException failure(String table, SQLException cause) {
+    public static KilnException failure(String table, SQLException cause) {
         String heading = "Cannot read the source " + table + ": ";
         if (SourceDialect.isLockTimeout(cause)) {
             return ErrorCode.SOURCE_BUSY.error(
@@ -79,7 +94,7 @@ final class Session implements AutoCloseable {
     }
 
     /** Ends the transaction, and starts another. */
-    void restart() throws SQLException {
+    public void restart() throws SQLException {
         watchdog.await(() -> {
             connection.rollback();
             return true;
@@ -87,15 +102,36 @@ final class Session implements AutoCloseable {
         begin();
     }
 
+    /** Commits the transaction, and starts another. */
+    public void commit() throws SQLException {
+        watchdog.await(() -> {
+            connection.commit();
+            return true;
+        });
+        begin();
+    }
+
     /** For what the driver may ask the database by itself. */
-    <T> T call(FailableFunction<Connection, T, SQLException> work) throws SQLException {
+    public <T> T call(FailableFunction<Connection, T, SQLException> work) throws SQLException {
         return watchdog.await(() -> work.apply(connection));
     }
 
-    void execute(String sql) throws SQLException {
+    public void execute(String sql) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             latest = statement;
             watchdog.await(() -> statement.execute(sql));
+        }
+    }
+
+    /** Runs a command that cannot be prepared, and gives its one row to a reader. */
+    public <T> T command(String text, FailableFunction<ResultSet, T, SQLException> reader) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            latest = statement;
+            return watchdog.await(() -> {
+                ResultSet row = statement.executeQuery(text);
+                row.next();
+                return reader.apply(row);
+            });
         }
     }
 
@@ -107,7 +143,7 @@ final class Session implements AutoCloseable {
         }
     }
 
-    <T> List<T> list(Clause select, FailableFunction<ResultSet, T, SQLException> row) throws SQLException {
+    public <T> List<T> list(Clause select, FailableFunction<ResultSet, T, SQLException> row) throws SQLException {
         return query(select, rows -> {
             List<T> found = new ArrayList<>();
             while (rows.next()) {

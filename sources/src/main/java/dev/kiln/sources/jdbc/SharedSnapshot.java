@@ -1,5 +1,6 @@
 package dev.kiln.sources.jdbc;
 
+import dev.kiln.error.ErrorCode;
 import java.sql.SQLException;
 import java.util.Optional;
 import java.util.Set;
@@ -19,13 +20,27 @@ public final class SharedSnapshot implements AutoCloseable {
 
     /** Empty if the database has no such thing. */
     public static Optional<SharedSnapshot> export(JdbcTable table) {
-        if (table.dialect() != SourceDialect.POSTGRESQL) {
-            return Optional.empty();
-        }
+        return table.dialect() == SourceDialect.POSTGRESQL
+                ? hold(table, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
+                : Optional.empty();
+    }
+
+    /**
+     * Keeps a state that another session has exported, beyond that session's end. The table is locked only from now
+     * on, so the caller must check that it has not been truncated or rewritten since.
+     */
+    public static SharedSnapshot adopt(JdbcTable table, String id) {
+        return hold(table, importing(id))
+                .orElseThrow(() -> ErrorCode.SOURCE_FAILED.error("Cannot copy the source " + table.name()
+                        + ": its user may not call pg_export_snapshot. Grant EXECUTE on that function."));
+    }
+
+    private static Optional<SharedSnapshot> hold(JdbcTable table, String firstStatement) {
         try {
             Session holder = Session.open(table.options().access());
             Optional<String> id = Optional.empty();
             try {
+                holder.execute(firstStatement);
                 id = export(holder, table.name());
                 return id.map(found -> new SharedSnapshot(holder, found));
             } finally {
@@ -38,12 +53,16 @@ public final class SharedSnapshot implements AutoCloseable {
         }
     }
 
+    private static String importing(String id) {
+        return "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET TRANSACTION SNAPSHOT '" + id.replace("'", "''")
+                + "'";
+    }
+
     /** Must come before the session's first query. */
     static void enter(Session session, String id) throws SQLException {
         // The holder has the locks already. So this session could wait only behind one that waits for the holder, which
         // would stop the source's other users until the timeout.
-        session.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET TRANSACTION SNAPSHOT '"
-                + id.replace("'", "''") + "'; SELECT set_config('lock_timeout', least(setting::int, 5000)::text, true)"
+        session.execute(importing(id) + "; SELECT set_config('lock_timeout', least(setting::int, 5000)::text, true)"
                 + " FROM pg_catalog.pg_settings WHERE name = 'lock_timeout'");
     }
 
@@ -58,7 +77,6 @@ public final class SharedSnapshot implements AutoCloseable {
 
     private static Optional<String> export(Session holder, String table) throws SQLException {
         // A table that is truncated or rewritten looks empty to older snapshots, so it is locked before one is taken.
-        holder.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
         holder.list(Clause.of("SELECT 1 FROM " + table + " LIMIT 0"), row -> true);
         try {
             return holder.list(Clause.of("SELECT pg_catalog.pg_export_snapshot()"), row -> row.getString(1)).stream()

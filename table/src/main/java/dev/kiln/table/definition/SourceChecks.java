@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.SchemaUtils;
 
@@ -19,6 +20,12 @@ public final class SourceChecks {
     /** The name in an option's value such as {@code secret:orders_db}. */
     public static Optional<String> secretNamedBy(String value) {
         return Optional.of(REFERENCE.matcher(value)).filter(Matcher::matches).map(reference -> reference.group(1));
+    }
+
+    /** Whether the source says which rows were updated and deleted, and not only which there are. */
+    public static boolean givesChanges(Map<String, String> properties) {
+        return TableProperty.SOURCE_FORMAT.givenIn(properties).equals(Optional.of(SourceFormat.POSTGRES))
+                || TableProperty.SOURCE_VALUE_FORMAT.in(properties).equals(Optional.of("debezium"));
     }
 
     static void check(Map<String, String> properties) {
@@ -36,6 +43,7 @@ public final class SourceChecks {
         }
         checkCursor(properties);
         checkMessages(properties);
+        checkChanges(properties);
         checkScheduledMode(properties);
     }
 
@@ -98,6 +106,21 @@ public final class SourceChecks {
                         e);
             }
         });
+    }
+
+    private static void checkChanges(Map<String, String> properties) {
+        Stream.of(
+                        TableProperty.SOURCE_QUERY,
+                        TableProperty.SOURCE_SCHEMA,
+                        TableProperty.VERSION_COLUMN,
+                        TableProperty.DELETED_COLUMN)
+                .filter(property -> property.in(properties).isPresent() && givesChanges(properties))
+                .findFirst()
+                .ifPresent(property -> {
+                    throw ErrorCode.UNSUPPORTED_OPTION.error("the property " + property.key()
+                            + " does not go with a source of changes, which itself says what each row has come to."
+                            + " Leave it out, and filter or compute in a view over the table");
+                });
     }
 
     private static void checkScheduledMode(Map<String, String> properties) {

@@ -12,7 +12,8 @@ public enum SourceFormat {
     CSV,
     JSON,
     JDBC,
-    KAFKA;
+    KAFKA,
+    POSTGRES;
 
     public static SourceFormat named(String name) {
         return Arrays.stream(values())
@@ -36,7 +37,7 @@ public enum SourceFormat {
         return this == CSV || this == JSON;
     }
 
-    /** Whether the source forgets old records, so that loads are incremental unless they say {@code full => true}. */
+    /** Whether the source is read from a log, so that loads are incremental unless they say {@code full => true}. */
     public boolean isStream() {
         return !isFiles() && this != JDBC;
     }

@@ -1,0 +1,75 @@
+package dev.kiln.loader.queue;
+
+import dev.kiln.error.KilnException;
+import dev.kiln.loader.load.MirrorUpkeep;
+import dev.kiln.loader.queue.Status.Problem;
+import dev.kiln.metadata.TableDescriptor;
+import dev.kiln.sources.SourceSpec;
+import dev.kiln.sources.postgres.Subscription;
+import dev.kiln.table.definition.SourceFormat;
+import dev.kiln.table.definition.TableProperty;
+import dev.kiln.table.store.Warehouse;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.apache.commons.lang3.ObjectUtils;
+import org.apache.spark.sql.SparkSession;
+
+/** Finds the mirrors that are behind their sources. Unlike {@link Status}, it connects to those. */
+public final class MirrorStatus {
+    /** A load takes time too, however often it is scheduled. */
+    private static final Duration LEAST_FOR_A_SCHEDULE = Duration.ofMinutes(1);
+
+    private MirrorStatus() {}
+
+    /** Without {@code maxLag}, a mirror may lag as far as its schedule explains. */
+    public static List<Problem> of(SparkSession spark, Warehouse warehouse, Optional<Duration> maxLag) {
+        List<Problem> problems = new ArrayList<>();
+        for (TableDescriptor table :
+                warehouse.metastore().tables().mentioning(List.of(SourceFormat.POSTGRES.sparkName()))) {
+            String name = table.tableName().toString();
+            try {
+                SourceSpec.in(table.properties())
+                        .filter(SourceSpec::isMirrored)
+                        .flatMap(source -> new MirrorUpkeep(spark, source, warehouse.table(table.id())).lag())
+                        .flatMap(lag -> judge(name, lag, maxLag.orElseGet(() -> expectedLag(table))))
+                        .ifPresent(problems::add);
+            } catch (KilnException e) {
+                problems.add(new Problem("unchecked mirror", name, null, e.getMessage()));
+            }
+        }
+        return problems;
+    }
+
+    private static Optional<Problem> judge(String table, Subscription.Lag lag, Duration allowed) {
+        if (lag.slotLost()) {
+            return Optional.of(new Problem(
+                    "lost slot", table, null, "Its source no longer has its changes. The next load is a full copy."));
+        }
+        return Optional.ofNullable(lag.since())
+                .filter(since -> allowed.isZero() || since.plus(allowed).isBefore(Instant.now()))
+                .map(since -> new Problem(
+                        "lagging mirror",
+                        table,
+                        since,
+                        String.format(
+                                Locale.ROOT,
+                                "It is %,d bytes of log behind its source, which keeps them. Run CALL system.load.",
+                                lag.bytes())));
+    }
+
+    /** Twice the time between two scheduled loads. */
+    private static Duration expectedLag(TableDescriptor table) {
+        return TableProperty.LOAD_EVERY
+                .givenIn(table.properties())
+                .flatMap(schedule -> schedule.after(ZonedDateTime.now(ZoneOffset.UTC))
+                        .flatMap(next -> schedule.after(next).map(later -> Duration.between(next, later))))
+                .map(interval -> ObjectUtils.max(interval.multipliedBy(2), LEAST_FOR_A_SCHEDULE))
+                .orElse(Duration.ZERO);
+    }
+}

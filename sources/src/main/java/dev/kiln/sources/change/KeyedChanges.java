@@ -1,0 +1,210 @@
+package dev.kiln.sources.change;
+
+import static org.apache.spark.sql.functions.array;
+import static org.apache.spark.sql.functions.array_compact;
+import static org.apache.spark.sql.functions.array_contains;
+import static org.apache.spark.sql.functions.coalesce;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.first;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.max_by;
+import static org.apache.spark.sql.functions.not;
+import static org.apache.spark.sql.functions.size;
+import static org.apache.spark.sql.functions.struct;
+import static org.apache.spark.sql.functions.when;
+
+import dev.kiln.compat.Frames;
+import dev.kiln.compat.Trees;
+import dev.kiln.sources.convert.ColumnMatcher;
+import dev.kiln.sources.convert.Conversions;
+import dev.kiln.sources.convert.Trace;
+import dev.kiln.sources.cursor.Spools;
+import dev.kiln.table.definition.TableColumn;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+
+/**
+ * What each key of a source has come to. The rows have the source's columns, {@link #DELETED}, {@link #UNCHANGED},
+ * those of {@link Trace} and perhaps {@link #ORIGIN}.
+ */
+public final class KeyedChanges {
+    /** Whether the key is gone. Its other values then mean nothing. */
+    public static final String DELETED = "_kiln_deleted";
+
+    /** The names of the columns that have the value of the key's earlier row, which the change does not repeat. */
+    public static final String UNCHANGED = "_kiln_unchanged";
+
+    /** The key of that earlier row, in fields named {@code _0} and so on, or NULL unless the change gave it another. */
+    public static final String ORIGIN = "_kiln_origin";
+
+    private static final String LAST = "_kiln_last";
+    private static final String KNOWN = "_kiln_known_";
+    private static final String KEY = "_kiln_key_";
+    private static final String FOUND = "_kiln_found";
+    private static final long MAX_BROADCAST_KEYS = 500_000;
+
+    private final Dataset<Row> rows;
+    private final Destination table;
+    private final Conversions conversions;
+
+    /** @param rows at most one for each key, apart from those that have a {@link Trace#ERROR} */
+    public KeyedChanges(Dataset<Row> rows, Destination table, Conversions conversions) {
+        this.rows = rows;
+        this.table = table;
+        this.conversions = conversions;
+    }
+
+    /**
+     * The last of each group's changes, in which an unchanged column has the last value that one of them gave it.
+     *
+     * @param sparse the columns that any change lists as unchanged
+     */
+    public static Dataset<Row> latest(Dataset<Row> changes, List<Column> group, Column order, List<String> sparse) {
+        List<String> names = List.of(changes.columns());
+        List<Column> aggregates = new ArrayList<>();
+        List<Column> stillUnchanged = new ArrayList<>(List.of(lit(null).cast(DataTypes.StringType)));
+        for (String name : sparse) {
+            String known = KNOWN + sparse.indexOf(name);
+            Column gives = not(col(DELETED)).and(not(array_contains(col(UNCHANGED), name)));
+            aggregates.add(max_by(struct(named(name)), when(gives, order)).as(known));
+            stillUnchanged.add(when(col(known).isNull().and(not(col(LAST).getField(DELETED))), name));
+        }
+        if (names.contains(ORIGIN)) {
+            aggregates.add(first(col(ORIGIN), true).as(ORIGIN));
+        }
+        Function<String, Column> result = name -> switch (name) {
+            case UNCHANGED -> array_compact(array(columns(stillUnchanged.stream())));
+            case ORIGIN -> col(ORIGIN);
+            default -> {
+                Column last = col(LAST).getField(name);
+                Column known = col(KNOWN + sparse.indexOf(name));
+                yield sparse.contains(name) ? when(known.isNull(), last).otherwise(known.getField(name)) : last;
+            }
+        };
+        Column whole = struct(columns(names.stream().map(KeyedChanges::named)));
+        return changes.groupBy(columns(group.stream()))
+                .agg(max_by(whole, order).as(LAST), columns(aggregates.stream()))
+                .select(columns(names.stream().map(name -> result.apply(name).as(name))));
+    }
+
+    public static Column named(String column) {
+        return col("`" + column.replace("`", "``") + "`");
+    }
+
+    /**
+     * Takes the unchanged values from the table's rows, which it reads now. A change whose earlier row is not there
+     * stays incomplete. A column that the table is only gaining stays NULL, as it is in that row.
+     */
+    public KeyedChanges completed(List<String> sparse, Spools spools) {
+        Map<String, TableColumn> wanted = new LinkedHashMap<>();
+        sparse.forEach(name -> table.definition().findColumn(name).ifPresent(column -> wanted.put(name, column)));
+        Dataset<Row> typed = rows;
+        for (Map.Entry<String, TableColumn> column : wanted.entrySet()) {
+            typed = converted(typed, column.getKey(), column.getValue());
+        }
+        Dataset<Row> pending = withEarlierKeys(typed.filter(isIncomplete()));
+        String[] keys = numbered(KEY, table.key().size());
+        Dataset<Row> sought = pending.select(columns(Stream.of(keys).map(functions::col)));
+        long count = sparse.isEmpty() ? 0 : sought.count();
+        if (count == 0) {
+            return this;
+        }
+        Dataset<Row> earlier = spools.keep(storedRows(List.copyOf(wanted.values()))
+                .join(count <= MAX_BROADCAST_KEYS ? functions.broadcast(sought) : sought, keys, "left_semi"));
+        Dataset<Row> joined = pending.join(earlier.withColumn(FOUND, lit(true)), keys, "left_outer");
+        int place = 0;
+        for (String name : wanted.keySet()) {
+            joined = joined.withColumn(
+                    name,
+                    when(array_contains(col(UNCHANGED), name), col(KNOWN + place++))
+                            .otherwise(named(name)));
+        }
+        Dataset<Row> filled = joined.withColumn(
+                        UNCHANGED,
+                        when(col(FOUND).isNull(), col(UNCHANGED)).otherwise(functions.slice(col(UNCHANGED), 1, 0)))
+                .drop(keys)
+                .drop(numbered(KNOWN, wanted.size()))
+                .drop(FOUND);
+        return new KeyedChanges(typed.filter(not(isIncomplete())).union(filled), table, conversions);
+    }
+
+    public boolean hasIncomplete() {
+        return !rows.filter(isIncomplete()).isEmpty();
+    }
+
+    /** Makes bad rows of those that are incomplete. */
+    public KeyedChanges rejectingIncomplete(String error) {
+        return new KeyedChanges(
+                rows.withColumn(Trace.ERROR, coalesce(col(Trace.ERROR), when(isIncomplete(), error))),
+                table,
+                conversions);
+    }
+
+    /** The rows to write, with those that are bad. */
+    public Dataset<Row> upserts() {
+        return rows.filter(not(col(DELETED)).or(col(Trace.ERROR).isNotNull())).drop(DELETED, UNCHANGED, ORIGIN);
+    }
+
+    /** @param quarantines whether a row may yet be set aside, and must not leave its earlier self behind */
+    public Dataset<Row> deletedKeys(boolean quarantines) {
+        Dataset<Row> gone = quarantines ? rows : rows.filter(col(DELETED));
+        for (TableColumn column : table.key()) {
+            gone = gone.filter(col(column.quotedName()).isNotNull());
+        }
+        return ColumnMatcher.match(gone, table.key(), conversions);
+    }
+
+    private static Column isIncomplete() {
+        return col(Trace.ERROR).isNull().and(size(col(UNCHANGED)).gt(0));
+    }
+
+    private Dataset<Row> withEarlierKeys(Dataset<Row> changes) {
+        Dataset<Row> keyed = changes;
+        boolean mayMove = List.of(changes.columns()).contains(ORIGIN);
+        for (int index = 0; index < table.key().size(); index++) {
+            TableColumn column = table.key().get(index);
+            Column own = col(column.quotedName());
+            keyed = converted(
+                    keyed.withColumn(KEY + index, mayMove ? coalesce(col(ORIGIN).getField("_" + index), own) : own),
+                    KEY + index,
+                    column);
+        }
+        return keyed;
+    }
+
+    private Dataset<Row> storedRows(List<TableColumn> wanted) {
+        List<TableColumn> key = table.key();
+        return table.rows()
+                .get()
+                .select(columns(Stream.concat(
+                        key.stream().map(column -> col(column.quotedName()).as(KEY + key.indexOf(column))),
+                        wanted.stream().map(column -> col(column.quotedName()).as(KNOWN + wanted.indexOf(column))))));
+    }
+
+    private Dataset<Row> converted(Dataset<Row> changes, String name, TableColumn column) {
+        Attribute value = Trees.output(Frames.planOf(changes)).stream()
+                .filter(attribute -> attribute.name().equals(name))
+                .findFirst()
+                .orElseThrow();
+        return changes.withColumn(name, Frames.column(ColumnMatcher.convert(value, column, conversions)));
+    }
+
+    private static String[] numbered(String prefix, int count) {
+        return IntStream.range(0, count).mapToObj(index -> prefix + index).toArray(String[]::new);
+    }
+
+    private static Column[] columns(Stream<Column> columns) {
+        return columns.toArray(Column[]::new);
+    }
+}
