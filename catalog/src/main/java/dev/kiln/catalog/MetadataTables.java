@@ -85,7 +85,7 @@ final class MetadataTables {
     }
 
     private static Table versions(PinnedTable table, Pinning pinning) {
-        if (table.definition().replacing().isEmpty()) {
+        if (table.definition().keys().rule().isEmpty()) {
             throw ErrorCode.TABLE_NOT_FOUND.error(
                     table.name()
                             + " has no $versions, because it is not a replacing table. Query the table itself for all its rows.");

@@ -126,13 +126,15 @@ public final class StagedClickHouseTable implements StagedTable, SupportsWrite {
     }
 
     private static void requireMergeMode(TableName name, TableDefinition present, TableDefinition next) {
-        if (present.replacing().isPresent()
+        if (present.keys().rule().isPresent()
+                && next.keys().rule().isEmpty()
                 && next.property(TableProperty.MERGE_MODE).isEmpty()) {
             throw ErrorCode.ROWS_AT_RISK.error("Cannot replace " + name
-                    + ": it is a replacing table and the new definition has no mergeMode, so later versions and deletes"
+                    + (present.replacing().isPresent() ? ": it is a replacing table" : ": it has a uniqueKey")
+                    + " and the new definition has no mergeMode or uniqueKey, so later versions and deletes"
                     + " would become rows of their own. Nothing was changed. Use ALTER TABLE to change a column, and"
-                    + " INSERT OVERWRITE to replace the rows. For a new definition, set mergeMode to 'replacing', with"
-                    + " the other properties that SHOW CREATE TABLE lists, or to 'append'.");
+                    + " INSERT OVERWRITE to replace the rows. For a new definition, set uniqueKey or set mergeMode to 'replacing', with"
+                    + " the other properties that SHOW CREATE TABLE lists, or set mergeMode to 'append'.");
         }
     }
 }

@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.kiln.bridge.parts.MergePolicy;
 import dev.kiln.bridge.parts.Merges;
+import dev.kiln.bridge.parts.Removal;
 import dev.kiln.bridge.parts.RowRemoval;
 import dev.kiln.catalog.TableTarget;
 import dev.kiln.compat.failure.Failures;
 import dev.kiln.table.condition.Comparison;
 import dev.kiln.table.condition.Condition;
+import dev.kiln.table.condition.Tombstones;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.definition.TableProperty;
 import dev.kiln.table.job.Job;
@@ -31,6 +33,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
@@ -112,16 +115,32 @@ public final class Optimize {
         Optional<Duration> retention =
                 TableProperty.TOMBSTONE_RETENTION.givenIn(snapshot.definition().properties());
         retention.map(now::minus).ifPresent(before -> {
-            Merges purges = Merges.purge(transaction, snapshot, before);
+            BiFunction<Change, Snapshot, Change> purges =
+                    snapshot.definition().replacing().isPresent()
+                            ? Merges.purge(transaction, snapshot, before)::addTo
+                            : (change, newest) -> Removal.masking(
+                                            transaction, newest.definition(), Tombstones.in(newest.definition()))
+                                    .addTo(
+                                            change,
+                                            table.at(newest)
+                                                    .only(writtenBefore(before, newest))
+                                                    .snapshot());
             commit(transaction, newest -> {
                 if (!TableProperty.TOMBSTONE_RETENTION
                         .givenIn(newest.definition().properties())
                         .equals(retention)) {
                     throw transaction.conflict("its tombstoneRetention changed meanwhile");
                 }
-                return purges.addTo(Change.of("PURGE TOMBSTONES", Map.of("before", before.toString())), newest);
+                return purges.apply(Change.of("PURGE TOMBSTONES", Map.of("before", before.toString())), newest);
             });
         });
+    }
+
+    /** With a unique key, a tombstone is as old as its part. */
+    private static List<Part> writtenBefore(Instant time, Snapshot snapshot) {
+        return snapshot.parts().stream()
+                .filter(part -> part.writtenAt() < time.toEpochMilli())
+                .toList();
     }
 
     /** Leaves alone what is appended once it has begun, or it might never end. */

@@ -46,6 +46,7 @@ final class TableRoute {
         TableDefinition definition = table.definition();
         Declined.unless(definition.property(TableProperty.SOURCE_QUERY).isEmpty(), "it has a sourceQuery");
         Declined.unless(definition.replacing().isEmpty(), "it is a replacing table");
+        Declined.unless(definition.keys().unique() == null, "it has a uniqueKey");
         Declined.unless(definition.ttl().isEmpty(), "it has a ttl");
         Declined.unless(SourceCopy.wasRecordedIn(table.snapshot()), "it holds no load of the source as it stands");
         SourceCopy copy = SourceCopy.of(table.snapshot())

@@ -59,7 +59,9 @@ public record ReadSet(PinnedTable table, Predicate<Part> mayMatch, boolean rowBy
     }
 
     private boolean changesWhatWasRead(RowChanges commit) {
-        if (commit.summary().operation().equals(INSERT)) {
+        // With a unique key, it matters which of two writes of a key comes last.
+        if (commit.summary().operation().equals(INSERT)
+                && (rowByRow || table.definition().keys().unique() == null)) {
             return false;
         }
         if (!rowByRow || commit.summary().operation().equals(RESTORE)) {

@@ -57,6 +57,7 @@ public final class RunningChange {
             return Optional.empty();
         }
         ChangeRules.requireAllowed(table, command);
+        requireNoUniqueKey(table);
         ReadSet readSet = new ReadSet(ChangeRules.pinForRewrite(table, pin(table.stored())), part -> true);
         return Optional.of(new SwapWrite(this, readSet, List::of));
     }
@@ -82,6 +83,8 @@ public final class RunningChange {
     void requireAllowedOn(PinnedTable table) {
         if (command == RowLevelOperation.Command.DELETE) {
             ChangeRules.requireDeletableBy(table, condition);
+        } else {
+            requireNoUniqueKey(table);
         }
         // Spark's plan for it writes a row once for each source row that matches it.
         if (plan.exists(node ->
@@ -89,6 +92,14 @@ public final class RunningChange {
             throw ErrorCode.UNSUPPORTED_OPERATION.error(
                     "Cannot merge into " + table.name()
                             + ": WHEN NOT MATCHED BY SOURCE without WHEN MATCHED needs dev.kiln.KilnExtensions. Add it to spark.sql.extensions.");
+        }
+    }
+
+    /** Spark's plans do not tell updated rows from inserted ones, of which only the latter may replace others. */
+    private void requireNoUniqueKey(PinnedTable table) {
+        if (table.definition().keys().unique() != null) {
+            throw ErrorCode.UNSUPPORTED_OPERATION.error(command + " of " + table.name()
+                    + ", which has a uniqueKey, needs dev.kiln.KilnExtensions. Add it to spark.sql.extensions.");
         }
     }
 

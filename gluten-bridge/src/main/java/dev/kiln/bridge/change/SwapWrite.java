@@ -63,6 +63,11 @@ final class SwapWrite implements WriteBuilder, WriteTarget {
     }
 
     @Override
+    public boolean mayRepeatKeys() {
+        return false;
+    }
+
+    @Override
     public void finish(WrittenRows rows, TableDefinition writtenAs) {
         try {
             Writes.run(

@@ -13,6 +13,7 @@ import dev.kiln.compat.Frames;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.table.condition.Condition;
 import dev.kiln.table.condition.Predicates;
+import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.store.Transaction;
@@ -20,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -105,6 +107,19 @@ record ChangeTarget(SparkSession spark, DataSourceV2Relation relation) {
     List<Part> write(Transaction transaction, LogicalPlan rows) {
         return PendingRows.write(
                 transaction, table().definition(), relation.funCatalog().get(), query(rows));
+    }
+
+    /** Unlike {@link #write}, it lets no row replace another. */
+    List<Part> writeEach(Transaction transaction, LogicalPlan rows) {
+        return PendingRows.writeDistinct(transaction, table().definition(), query(rows));
+    }
+
+    List<Attribute> uniqueKey() {
+        TableDefinition definition = table().definition();
+        return Stream.ofNullable(definition.keys().unique())
+                .flatMap(key -> key.columns().stream())
+                .map(column -> columns().get(definition.columns().indexOf(column)))
+                .toList();
     }
 
     /** What the log and the engine can judge of a condition. The result is exact if that is all of it. */

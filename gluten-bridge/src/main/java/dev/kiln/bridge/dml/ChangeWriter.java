@@ -4,14 +4,18 @@ import dev.kiln.bridge.change.ChangeRules;
 import dev.kiln.bridge.change.PartSwap;
 import dev.kiln.bridge.change.ReadSet;
 import dev.kiln.bridge.parts.FoundRows;
+import dev.kiln.bridge.parts.UniqueRows;
 import dev.kiln.bridge.scan.Reading;
 import dev.kiln.table.condition.Condition;
 import dev.kiln.table.condition.PartMatcher;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.store.Transaction;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 
 /** Runs the queries of a row change, and writes the parts that it adds. */
 record ChangeWriter(Transaction transaction, RowStatement change, ChangeTarget target) {
@@ -19,22 +23,46 @@ record ChangeWriter(Transaction transaction, RowStatement change, ChangeTarget t
     /** {@code readsItself} says whether a subquery or the source reads the table too. */
     PartSwap write(boolean readsItself) {
         PinnedTable table = target.table();
+        boolean readsAll = readsItself || changesKeys();
         PartMatcher matcher = new PartMatcher(
-                table.definition(), readsItself ? Condition.always(true) : target.conditionFor(change.scope()));
+                table.definition(), readsAll ? Condition.always(true) : target.conditionFor(change.scope()));
         return change instanceof Delete delete && table.definition().replacing().isPresent()
                 ? rewrite(delete, new ReadSet(table, matcher::mayMatch))
-                : mask(new ReadSet(table, matcher::mayMatch, !readsItself && !(change instanceof Merge)));
+                : mask(new ReadSet(table, matcher::mayMatch, !readsAll && !(change instanceof Merge)));
     }
 
     private PartSwap mask(ReadSet readSet) {
         FoundRows changed = change.changed(target).map(target::find).orElse(FoundRows.NONE);
-        List<Part> written = new ArrayList<>();
-        if (!changed.isEmpty()) {
-            change.updated(target, target.rowsOf(changed))
-                    .ifPresent(rows -> written.addAll(target.write(transaction, rows)));
+        List<Part> updated = changed.isEmpty()
+                ? List.of()
+                : change.updated(target, target.rowsOf(changed))
+                        .map(rows -> target.writeEach(transaction, rows))
+                        .orElse(List.of());
+        Optional<UniqueRows> unique = UniqueRows.of(transaction, target.table().definition());
+        unique.filter(rows -> changesKeys()).ifPresent(rows -> requireFreeKeys(rows, updated, changed));
+        List<Part> inserted =
+                change.inserted().map(rows -> target.write(transaction, rows)).orElse(List.of());
+        List<Part> written = Stream.concat(updated.stream(), inserted.stream()).toList();
+        FoundRows losers =
+                unique.map(rows -> rows.losersAmong(updated, inserted)).orElse(FoundRows.NONE);
+        return new PartSwap(readSet, List.of(), losers.deleteIn(written, transaction), 0, changed);
+    }
+
+    private boolean changesKeys() {
+        return change.assigns(target.uniqueKey());
+    }
+
+    /** An insert replaces a row on purpose, but an update that did would lose one. */
+    private void requireFreeKeys(UniqueRows unique, List<Part> updated, FoundRows changed) {
+        List<Part> others = changed.deleteIn(target.table().snapshot().parts(), transaction);
+        if (!unique.repeatsIn(updated).isEmpty()
+                || !unique.losersAmong(others, updated).isEmpty()) {
+            throw Clauses.refusal(
+                    target,
+                    "it would leave two rows with the same uniqueKey ("
+                            + target.uniqueKey().stream().map(Attribute::name).collect(Collectors.joining(", "))
+                            + "). Nothing was changed. Delete the other row first, or INSERT a row to replace it");
         }
-        change.inserted().ifPresent(rows -> written.addAll(target.write(transaction, rows)));
-        return new PartSwap(readSet, List.of(), written, 0, changed);
     }
 
     /** Every stored row counts, so that a key is forgotten even if only its tombstone is left. */

@@ -3,8 +3,10 @@ package dev.kiln.bridge.dml;
 import dev.kiln.bridge.change.ChangeRules;
 import dev.kiln.bridge.change.Intent;
 import dev.kiln.compat.ScalaInterop;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
@@ -25,6 +27,11 @@ record Delete(Expression scope) implements RowStatement {
     public void check(ChangeTarget target) {
         Clauses.checkCondition(target, scope);
         ChangeRules.requireDeletableBy(target.table(), scope);
+    }
+
+    @Override
+    public boolean assigns(List<Attribute> columns) {
+        return false;
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.kiln.bridge.dml;
 import static java.util.stream.Collectors.joining;
 
 import dev.kiln.bridge.change.Intent;
+import dev.kiln.bridge.write.NotNullChecks;
 import dev.kiln.compat.Catalyst;
 import dev.kiln.compat.CommandNodes;
 import dev.kiln.compat.Frames;
@@ -20,6 +21,7 @@ import org.apache.spark.sql.catalyst.analysis.RewriteMergeIntoTable;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
+import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.expressions.Literal;
@@ -91,6 +93,26 @@ record Merge(MergeIntoTable statement) implements RowStatement {
     @Override
     public Expression scope() {
         return statement.notMatchedBySourceActions().isEmpty() ? on() : Literal.TrueLiteral();
+    }
+
+    @Override
+    public boolean assigns(List<Attribute> columns) {
+        return Stream.concat(
+                        updatesIn(statement.matchedActions()).filter(update -> !isEquatedByOn(update)),
+                        updatesIn(statement.notMatchedBySourceActions()))
+                .anyMatch(update -> Clauses.changes(update) && Trees.indexOf(columns, update.key()) >= 0);
+    }
+
+    private boolean isEquatedByOn(Assignment update) {
+        Expression value = NotNullChecks.unchecked(update.value());
+        return Catalyst.operands(on(), And.class).stream().anyMatch(new EqualTo(update.key(), value)::semanticEquals);
+    }
+
+    private static Stream<Assignment> updatesIn(Seq<MergeAction> actions) {
+        return ScalaInterop.list(actions).stream()
+                .flatMap(action -> action instanceof UpdateAction update
+                        ? ScalaInterop.list(update.assignments()).stream()
+                        : Stream.empty());
     }
 
     @Override

@@ -2,7 +2,9 @@ package dev.kiln.bridge.dml;
 
 import dev.kiln.bridge.change.Intent;
 import dev.kiln.compat.ScalaInterop;
+import java.util.List;
 import java.util.Optional;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.DeleteFromTable;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -28,6 +30,9 @@ sealed interface RowStatement permits Delete, Update, Merge {
 
     /** A condition that holds for each of the table's rows that bears on the outcome. */
     Expression scope();
+
+    /** Whether it may give one of these columns of a row another value. */
+    boolean assigns(List<Attribute> columns);
 
     /** The rows that are updated or deleted, with at least their {@link ChangeTarget#number}. */
     Optional<LogicalPlan> changed(ChangeTarget target);

@@ -53,6 +53,11 @@ record Update(List<Assignment> assignments, Expression scope) implements RowStat
     }
 
     @Override
+    public boolean assigns(List<Attribute> columns) {
+        return changes().anyMatch(assignment -> Trees.indexOf(columns, assignment.key()) >= 0);
+    }
+
+    @Override
     public Optional<LogicalPlan> changed(ChangeTarget target) {
         Expression differs = changes().allMatch(Update::isComparable)
                 ? Clauses.anyOf(changes()

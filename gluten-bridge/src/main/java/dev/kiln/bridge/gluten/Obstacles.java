@@ -64,7 +64,8 @@ final class Obstacles {
         return when(definition.isLink(), "it is a link, whose files are not beside its log")
                 .or(() -> when(definition.format().isParquet(), "its parts are Parquet files"))
                 .or(() -> when(definition.isView(), "it is a materialized view"))
-                .or(() -> when(definition.replacing().isPresent(), "it is a replacing table"));
+                .or(() -> when(definition.replacing().isPresent(), "it is a replacing table"))
+                .or(() -> when(read.hidesTombstones(), "it has a deletedColumn"));
     }
 
     private Optional<String> ofColumns() {

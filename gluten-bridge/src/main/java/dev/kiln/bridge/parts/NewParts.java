@@ -30,10 +30,18 @@ public final class NewParts {
 
     /**
      * Adds the parts to a change that has everything else in it. If no other row stays, the table takes their encoding;
-     * otherwise they are rewritten in the table's. Small parts of earlier writes may be merged along.
+     * otherwise they are rewritten in the table's. With a unique key, the rows that lose are masked.
+     * Small parts of earlier writes may be merged along.
      */
     public Change addTo(Change change, Snapshot snapshot) {
-        return merges.addTo(addAlone(change, snapshot), snapshot);
+        Change added = addAlone(change, snapshot);
+        TableDefinition current = Objects.requireNonNullElse(added.metadata(), snapshot.metadata())
+                .definition();
+        return merges.addTo(
+                UniqueRows.of(transaction, current)
+                        .map(unique -> unique.superseding(parts, added, snapshot))
+                        .orElse(added),
+                snapshot);
     }
 
     private Change addAlone(Change change, Snapshot snapshot) {

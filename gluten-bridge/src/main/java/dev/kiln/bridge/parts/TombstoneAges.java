@@ -22,9 +22,10 @@ final class TombstoneAges {
     private TombstoneAges() {}
 
     static boolean areKept(TableDefinition definition) {
-        return TableProperty.TOMBSTONE_RETENTION
-                .givenIn(definition.properties())
-                .isPresent();
+        return definition.replacing().isPresent()
+                && TableProperty.TOMBSTONE_RETENTION
+                        .givenIn(definition.properties())
+                        .isPresent();
     }
 
     static TableShape shape(TableDefinition definition) {

@@ -13,9 +13,11 @@ import dev.kiln.table.condition.Condition;
 import dev.kiln.table.condition.ConditionSql;
 import dev.kiln.table.condition.Hints;
 import dev.kiln.table.condition.PartMatcher;
+import dev.kiln.table.condition.Tombstones;
 import dev.kiln.table.definition.Bucketing;
 import dev.kiln.table.definition.Keys;
 import dev.kiln.table.definition.TableColumn;
+import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.files.Location;
 import dev.kiln.table.log.Part;
 import java.util.List;
@@ -150,7 +152,7 @@ public record MergeTreeScan(TableRead read, List<TableColumn> columns, Condition
 
     @Override
     public MergeTreeScan coveringRows(long rows) {
-        if (read.choosesVersions()) {
+        if (!read.givesLoggedRows()) {
             return this;
         }
         int count = 0;
@@ -193,7 +195,15 @@ public record MergeTreeScan(TableRead read, List<TableColumn> columns, Condition
     private Function<List<Part>, Slice> slicingWholeParts() {
         return read.choosesVersions()
                 ? VersionChoice.of(read, condition)::sliceOf
-                : some -> Slice.of(read.partsRoot(), some);
+                : some -> Slice.of(read.partsRoot(), some).where(withoutTombstones(some));
+    }
+
+    private List<Expr> withoutTombstones(List<Part> some) {
+        TableDefinition definition = table().definition();
+        return read.hidesTombstones() && some.stream().anyMatch(part -> Tombstones.mayBeIn(part, definition))
+                ? List.of(
+                        Expr.call("not", definition.keys().rule().orElseThrow().isTombstone()))
+                : List.of();
     }
 
     /** A task chooses among the versions of every group that it has a part of, and fetches what its executor lacks. */

@@ -51,10 +51,13 @@ public interface PartScan extends Batch, SupportsReportStatistics {
         return this;
     }
 
+    default boolean hasCustomTypes() {
+        return StoredTypes.contains(readSchema(), UserDefinedType.class::isInstance);
+    }
+
     @Override
     default ColumnarSupportMode columnarSupportMode() {
-        boolean custom = StoredTypes.contains(readSchema(), UserDefinedType.class::isInstance);
-        return custom ? ColumnarSupportMode.UNSUPPORTED : ColumnarSupportMode.SUPPORTED;
+        return hasCustomTypes() ? ColumnarSupportMode.UNSUPPORTED : ColumnarSupportMode.SUPPORTED;
     }
 
     @Override

@@ -1,6 +1,6 @@
 package dev.kiln.bridge.scan;
 
-/** Which of a replacing table's stored rows a scan gives. Of an append table, each gives all. */
+/** Which of the rows that no mask hides a scan gives. Of an append table, each gives all. */
 public enum Reading {
     /** The winning version of each key that is not deleted. */
     LIVE,

@@ -1,6 +1,7 @@
 package dev.kiln.bridge.scan;
 
 import dev.kiln.table.definition.StorageFormat;
+import dev.kiln.table.definition.UniqueKey;
 import dev.kiln.table.files.Location;
 import dev.kiln.table.log.Link;
 import dev.kiln.table.log.Part;
@@ -64,9 +65,20 @@ public record TableRead(
         return portion == null ? table.snapshot().parts() : portion.parts();
     }
 
-    /** Whether a scan leaves out some of the stored rows. */
+    /** Whether a scan chooses among the versions of a replacing table's keys. */
     public boolean choosesVersions() {
         return reading != Reading.STORED && table.definition().replacing().isPresent();
+    }
+
+    /** Whether a scan leaves out the tombstones of a table with a unique key. */
+    public boolean hidesTombstones() {
+        UniqueKey unique = table.definition().keys().unique();
+        return reading == Reading.LIVE && unique != null && unique.rule().deleted() != null;
+    }
+
+    /** Whether a scan gives as many rows as the log says. */
+    public boolean givesLoggedRows() {
+        return !choosesVersions() && !hidesTombstones() && (portion == null || !portion.isRange());
     }
 
     public EngineInput.Source asSource() {

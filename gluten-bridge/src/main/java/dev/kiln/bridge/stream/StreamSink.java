@@ -42,7 +42,7 @@ public class StreamSink implements SupportsTruncate {
             }
         }
         StreamColumns columns = StreamColumns.match(info.schema(), table, pinned.definition());
-        return pinned.definition().replacing().isPresent()
+        return pinned.definition().keys().rule().isPresent()
                 ? new Upserting(pinned, info.queryId(), columns)
                 : new StreamSink(pinned, info.queryId(), columns);
     }
@@ -62,7 +62,7 @@ public class StreamSink implements SupportsTruncate {
         return new MicroBatchWrite(queryId, columns, new EpochCommit(pinned, false));
     }
 
-    /** To append to a replacing table is to update it. Spark refuses the update mode for any other. */
+    /** To append to a table with one row for each key is to update it. Spark refuses the update mode for any other. */
     private static final class Upserting extends StreamSink implements SupportsStreamingUpdateAsAppend {
         Upserting(PinnedTable pinned, String queryId, StreamColumns columns) {
             super(pinned, queryId, columns);

@@ -36,6 +36,7 @@ public final class MergeTreeWrite implements RequiresDistributionAndOrdering, Ba
 
     private final WriteTarget target;
     private final List<Expression> grouping;
+    private final boolean upserts;
     private final WriteLimits limits;
     private final PartitionCount partitions;
     private TableDefinition definition;
@@ -45,7 +46,8 @@ public final class MergeTreeWrite implements RequiresDistributionAndOrdering, Ba
     public MergeTreeWrite(WriteTarget target) {
         this.target = target;
         this.definition = target.definition();
-        this.grouping = GroupingFunctions.groupingOf(definition);
+        this.upserts = definition.keys().unique() != null && target.mayRepeatKeys();
+        this.grouping = upserts ? List.of() : GroupingFunctions.groupingOf(definition);
         this.limits = WriteLimits.of(definition);
         this.partitions = new PartitionCount(target.tableName(), limits);
     }
@@ -58,7 +60,7 @@ public final class MergeTreeWrite implements RequiresDistributionAndOrdering, Ba
     public Distribution requiredDistribution() {
         int fields = definition.partitioning().size();
         List<Expression> keys = new ArrayList<>(grouping);
-        if (fields > 0) {
+        if (fields > 0 && !upserts) {
             keys.set(
                     0, CountingKey.of(target.tableName().toString(), limits.partitions(), grouping.subList(0, fields)));
         }
@@ -107,7 +109,10 @@ public final class MergeTreeWrite implements RequiresDistributionAndOrdering, Ba
             definition = AutoLowCardinality.choose(definition, query);
         }
         transaction = target.begin();
-        return new RowWriter.Factory(PartDestination.of(transaction, definition), limits, target.needsChecksum());
+        return new RowWriter.Factory(
+                PartDestination.of(transaction, upserts ? new Upsert(definition).firstWrittenAs() : definition),
+                limits,
+                target.needsChecksum());
     }
 
     /**
@@ -128,7 +133,11 @@ public final class MergeTreeWrite implements RequiresDistributionAndOrdering, Ba
         requireNonNull(transaction).own(written.parts());
         partitions.require(written.parts());
         target.finish(
-                new WrittenRows(SmallParts.merge(transaction, definition, written.parts()), written.checksum()),
+                new WrittenRows(
+                        upserts
+                                ? new Upsert(definition).finish(transaction, written.parts())
+                                : SmallParts.merge(transaction, definition, written.parts()),
+                        written.checksum()),
                 definition);
     }
 

@@ -24,6 +24,13 @@ public final class NotNullChecks {
                         : Optional.empty());
     }
 
+    /** The value within a check that has been {@link #explained}, or any other as it is. */
+    public static Expression unchecked(Expression value) {
+        return value instanceof AssertNotNull check && check.child() instanceof Coalesce orFail
+                ? orFail.children().head()
+                : value;
+    }
+
     private static Expression explainedCheck(AssertNotNull check, String table) {
         String message = "Cannot write to " + table + ": a row has NULL for "
                 + check.walkedTypePath().mkString(".")

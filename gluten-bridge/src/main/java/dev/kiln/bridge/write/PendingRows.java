@@ -29,11 +29,17 @@ public final class PendingRows implements WriteTarget, SupportsWrite {
     private final Transaction transaction;
     private final boolean needsChecksum;
     private final boolean fillsTable;
+    private final boolean mayRepeatKeys;
     private TableDefinition definition;
     private WrittenRows written = WrittenRows.NONE;
 
     private PendingRows(
-            Transaction transaction, TableDefinition definition, boolean needsChecksum, boolean fillsTable) {
+            Transaction transaction,
+            TableDefinition definition,
+            boolean needsChecksum,
+            boolean fillsTable,
+            boolean mayRepeatKeys) {
+        this.mayRepeatKeys = mayRepeatKeys;
         this.transaction = transaction;
         this.definition = definition;
         this.needsChecksum = needsChecksum;
@@ -42,7 +48,7 @@ public final class PendingRows implements WriteTarget, SupportsWrite {
 
     /** The first rows of a table. Once they are written, {@link #definition} has the encoding chosen for them. */
     public static PendingRows ofNewTable(Transaction transaction, TableDefinition definition, boolean needsChecksum) {
-        return new PendingRows(transaction, definition, needsChecksum, true);
+        return new PendingRows(transaction, definition, needsChecksum, true, true);
     }
 
     /**
@@ -52,17 +58,25 @@ public final class PendingRows implements WriteTarget, SupportsWrite {
      */
     public static List<Part> write(
             Transaction transaction, TableDefinition definition, FunctionCatalog catalog, Dataset<Row> rows) {
-        PendingRows pending = new PendingRows(transaction, definition, false, false);
+        return new PendingRows(transaction, definition, false, false, true).write(catalog, rows);
+    }
+
+    /** As {@link #write}, but keeps every row, even if several have the same unique key. */
+    public static List<Part> writeDistinct(Transaction transaction, TableDefinition definition, Dataset<Row> rows) {
+        return new PendingRows(transaction, definition, false, false, false).write(GroupingFunctions.catalog(), rows);
+    }
+
+    private List<Part> write(FunctionCatalog catalog, Dataset<Row> rows) {
         TableName name = transaction.tableName();
         Identifier identifier = Identifier.of(new String[] {name.project(), name.database()}, name.table());
         DataSourceV2Relation target =
-                DataSourceV2Relation.create(pending, Option.apply(catalog), Option.apply(identifier));
+                DataSourceV2Relation.create(this, Option.apply(catalog), Option.apply(identifier));
         LogicalPlan append = CommandNodes.appendByPosition(target, Frames.planOf(rows));
         rows.sparkSession()
                 .sessionState()
                 .executePlan(append, CommandExecutionMode.ALL())
                 .assertCommandExecuted();
-        return pending.written.parts();
+        return written.parts();
     }
 
     public WrittenRows written() {
@@ -124,6 +138,11 @@ public final class PendingRows implements WriteTarget, SupportsWrite {
     @Override
     public boolean fillsTable() {
         return fillsTable;
+    }
+
+    @Override
+    public boolean mayRepeatKeys() {
+        return mayRepeatKeys;
     }
 
     @Override

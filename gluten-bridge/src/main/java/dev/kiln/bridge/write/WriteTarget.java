@@ -18,6 +18,11 @@ public interface WriteTarget {
         return false;
     }
 
+    /** False if the rows are known to have no value of a unique key twice, or are checked by the target. */
+    default boolean mayRepeatKeys() {
+        return true;
+    }
+
     /** Whether the table will have no rows but these, so that they may decide how it is encoded. */
     boolean fillsTable();
 

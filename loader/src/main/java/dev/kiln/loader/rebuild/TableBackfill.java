@@ -9,7 +9,6 @@ import dev.kiln.bridge.parts.SortParts;
 import dev.kiln.bridge.scan.Portion;
 import dev.kiln.bridge.scan.Reading;
 import dev.kiln.bridge.scan.TableRead;
-import dev.kiln.bridge.write.GroupingFunctions;
 import dev.kiln.bridge.write.PendingRows;
 import dev.kiln.compat.Frames;
 import dev.kiln.engine.sql.TableShape;
@@ -172,12 +171,7 @@ final class TableBackfill implements Backfill {
         LogicalPlan rows = ClickHouseTableV2.relationOf(
                 TableRead.of(table.only(portion.parts()), Reading.LATEST).within(portion));
         long sequence = Part.highestSequence(portion.parts());
-        return PendingRows.write(
-                        shadow.transaction(),
-                        target,
-                        GroupingFunctions.catalog(),
-                        Frames.of(SparkSession.active(), rows))
-                .stream()
+        return PendingRows.writeDistinct(shadow.transaction(), target, Frames.of(SparkSession.active(), rows)).stream()
                 .map(part -> part.withSequence(sequence))
                 .map(part -> target.replacing().isPresent() ? part.withDistinctKeys() : part)
                 .toList();

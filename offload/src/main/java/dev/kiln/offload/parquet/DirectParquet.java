@@ -82,6 +82,8 @@ public final class DirectParquet {
 
     private static List<LoadFiles> plan(TableDefinition definition, Dataset<Row> rows, WriteLimits limits) {
         Declined.unless(definition.bucketing() == null, "the table has buckets");
+        Declined.unless(
+                definition.keys().unique() == null, "the table has a uniqueKey, so the order of the rows matters");
         var shape =
                 PhysicalOperation.unapply(rows.queryExecution().optimizedPlan()).get();
         if (!(shape._3() instanceof LogicalRelation scan

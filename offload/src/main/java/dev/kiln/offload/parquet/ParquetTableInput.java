@@ -25,8 +25,7 @@ public record ParquetTableInput(ParquetScan scan) implements ParquetInput {
     /** Empty where only Spark's reader can read the scan. */
     public static Optional<EngineInput> of(ParquetScan scan) {
         TableRead read = scan.read();
-        boolean fits = read.portion() == null
-                && !read.choosesVersions()
+        boolean fits = read.givesLoggedRows()
                 && !read.table().definition().isLink()
                 && read.partsRoot().isLocal()
                 && scan.parts().size() <= MAX_FILES

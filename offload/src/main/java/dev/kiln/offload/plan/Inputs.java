@@ -3,6 +3,7 @@ package dev.kiln.offload.plan;
 import dev.kiln.bridge.scan.EngineInput;
 import dev.kiln.bridge.scan.MergeTreeScan;
 import dev.kiln.bridge.scan.ParquetScan;
+import dev.kiln.bridge.scan.PartScan;
 import dev.kiln.compat.Catalyst;
 import dev.kiln.compat.LeafPlan;
 import dev.kiln.compat.ScalaInterop;
@@ -18,7 +19,6 @@ import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
-import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 import scala.collection.immutable.Seq;
 
@@ -55,7 +55,8 @@ final class Inputs {
             return Optional.of(files.input);
         }
         if (!(leaf instanceof DataSourceV2ScanRelation relation
-                && relation.scan().columnarSupportMode() == Scan.ColumnarSupportMode.SUPPORTED)) {
+                && relation.scan() instanceof PartScan parts
+                && !parts.hasCustomTypes())) {
             return Optional.empty();
         }
         if (relation.scan() instanceof ParquetScan parquet) {

@@ -71,9 +71,7 @@ final class LogTotals {
 
     /** Only Kiln's own writer is known to record the very least and greatest values. */
     private static boolean isAllInLog(MergeTreeScan scan) {
-        return !scan.read().choosesVersions()
-                && scan.read().portion() == null
-                && !scan.table().definition().isLink();
+        return scan.read().givesLoggedRows() && !scan.table().definition().isLink();
     }
 
     private static Optional<Literal> total(AggregateFunction function, Columns columns, List<Part> parts) {

@@ -16,6 +16,7 @@ record ColumnMentions(List<TransformSpec> transforms, Map<String, String> proper
     private static final List<TableProperty<?>> BINDING = List.of(
             TableProperty.ORDER_BY_KEY,
             TableProperty.PRIMARY_KEY,
+            TableProperty.UNIQUE_KEY,
             TableProperty.BUCKET_COL,
             TableProperty.VERSION_COLUMN,
             TableProperty.DELETED_COLUMN,

@@ -11,6 +11,7 @@ import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
@@ -23,14 +24,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param orderBy the sort key. An append table's is without the partition columns, which are constant in a part
  * @param primaryKey a prefix of {@code orderBy}; empty means all of it
- * @param replacing null for an append table
+ * @param replacing null unless it is a replacing table
  */
 public record Keys(
         List<TableColumn> orderBy,
         List<TableColumn> primaryKey,
         List<TableColumn> lowCardinality,
         Map<TableShape.IndexKind, List<TableColumn>> indexes,
-        @Nullable Replacing replacing)
+        @Nullable Replacing replacing,
+        @Nullable UniqueKey unique)
         implements Serializable {
     private static final String SCALARS = "columns that are not arrays, maps or structs";
 
@@ -42,9 +44,22 @@ public record Keys(
         };
     }
 
+    /** The columns for which the table has one row. Empty for an append table. */
+    public List<TableColumn> rowKey() {
+        return unique != null ? unique.columns() : replacing != null ? orderBy : List.of();
+    }
+
+    /** How that row is chosen. */
+    public Optional<Replacing> rule() {
+        return Optional.ofNullable(unique != null ? unique.rule() : replacing);
+    }
+
     static Keys resolve(ColumnFinder finder, Map<String, String> properties, List<PartitionField> partitioning) {
+        UniqueKey unique = UniqueKey.resolve(finder, properties);
         List<TableColumn> orderBy =
-                listed(finder, properties, TableProperty.ORDER_BY_KEY, StoredTypes::isScalar, SCALARS);
+                unique != null && TableProperty.ORDER_BY_KEY.in(properties).isEmpty()
+                        ? unique.columns()
+                        : listed(finder, properties, TableProperty.ORDER_BY_KEY, StoredTypes::isScalar, SCALARS);
         List<TableColumn> primaryKey =
                 listed(finder, properties, TableProperty.PRIMARY_KEY, StoredTypes::isScalar, SCALARS);
         if (Collections.indexOfSubList(orderBy, primaryKey) != 0) {
@@ -80,7 +95,8 @@ public record Keys(
                 primaryKey.stream().filter(varies).toList(),
                 lowCardinality,
                 Collections.unmodifiableMap(indexes),
-                replacing);
+                replacing,
+                unique);
     }
 
     private static List<TableColumn> listed(

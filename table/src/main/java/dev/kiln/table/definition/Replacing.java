@@ -23,7 +23,7 @@ import org.apache.spark.sql.types.TimestampType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a replacing table picks one row for each value of its sort key: the highest version wins, and then the latest write.
+ * How a replacing table, or one with a {@link UniqueKey}, picks one row for each key: the highest version wins, and then the latest write.
  *
  * @param deleted if it is true or not zero in the winning row, the key is hidden
  */
@@ -32,18 +32,26 @@ public record Replacing(
     private static final List<TableProperty<?>> PROPERTIES =
             List.of(TableProperty.VERSION_COLUMN, TableProperty.DELETED_COLUMN, TableProperty.TOMBSTONE_RETENTION);
 
-    /** Null for an append table. */
+    /** Null unless it is a replacing table. */
     static @Nullable Replacing resolve(ColumnFinder finder, Map<String, String> properties, List<TableColumn> key) {
-        if (!isAskedIn(properties)) {
+        if (isAskedIn(properties)) {
+            return forKey(TableProperty.ORDER_BY_KEY, key, finder, properties);
+        }
+        if (TableProperty.UNIQUE_KEY.in(properties).isEmpty()) {
             for (TableProperty<?> property : PROPERTIES) {
                 if (property.in(properties).isPresent()) {
                     throw ErrorCode.INVALID_DEFINITION.error(
-                            property.key() + " is for replacing tables. Set mergeMode = 'replacing', or leave it out");
+                            property.key()
+                                    + " is for replacing tables and those with a uniqueKey. Set uniqueKey or mergeMode = 'replacing', or leave it out");
                 }
             }
-            return null;
         }
-        checkKey(key);
+        return null;
+    }
+
+    static Replacing forKey(
+            TableProperty<?> keyProperty, List<TableColumn> key, ColumnFinder finder, Map<String, String> properties) {
+        checkKey(key, keyProperty == TableProperty.UNIQUE_KEY ? "uniqueKey" : "a replacing table");
         TableColumn version = find(
                 finder,
                 properties,
@@ -67,7 +75,8 @@ public record Replacing(
                 .toList();
         if (Set.copyOf(roles).size() < roles.size()) {
             throw ErrorCode.INVALID_DEFINITION.error(
-                    "orderByKey, versionColumn and deletedColumn must name different columns, because all versions of a row share its key");
+                    keyProperty.key()
+                            + ", versionColumn and deletedColumn must name different columns, because all versions of a row share its key");
         }
         if (TableProperty.TOMBSTONE_RETENTION.givenIn(properties).isPresent() && deleted == null) {
             throw ErrorCode.INVALID_DEFINITION.error(
@@ -78,10 +87,9 @@ public record Replacing(
 
     /** Makes the key and the version NOT NULL in the columns of a query or source, where nobody could declare them so. */
     public static StructType requiringKey(StructType derived, Map<String, String> properties) {
-        if (!isAskedIn(properties)) {
-            return derived;
-        }
-        Set<String> required = Stream.of(TableProperty.ORDER_BY_KEY, TableProperty.VERSION_COLUMN)
+        Set<String> required = Stream.of(
+                        isAskedIn(properties) ? TableProperty.ORDER_BY_KEY : TableProperty.UNIQUE_KEY,
+                        TableProperty.VERSION_COLUMN)
                 .flatMap(property -> property.in(properties).stream())
                 .flatMap(names -> ColumnFinder.split(names).stream())
                 .map(ColumnHistory::key)
@@ -119,7 +127,7 @@ public record Replacing(
         return TableProperty.MERGE_MODE.valueIn(properties) == MergeMode.REPLACING;
     }
 
-    private static void checkKey(List<TableColumn> key) {
+    private static void checkKey(List<TableColumn> key, String owner) {
         if (key.isEmpty()) {
             throw ErrorCode.INVALID_DEFINITION.error(
                     "a replacing table keeps one row for each value of orderByKey, which is not set. Name the columns that identify a row");
@@ -127,11 +135,11 @@ public record Replacing(
         for (TableColumn column : key) {
             if (column.nullable()) {
                 throw ErrorCode.INVALID_DEFINITION.error(
-                        "the key column " + column.name() + " of a replacing table may be NULL. Declare it NOT NULL");
+                        "the key column " + column.name() + " of " + owner + " may be NULL. Declare it NOT NULL");
             }
             if (StoredTypes.isFloating(column.type())) {
-                throw ErrorCode.INVALID_DEFINITION.error("the key column " + column.name()
-                        + " of a replacing table is floating-point, which has several zeros and NaNs. Use a decimal");
+                throw ErrorCode.INVALID_DEFINITION.error("the key column " + column.name() + " of " + owner
+                        + " is floating-point, which has several zeros and NaNs. Use a decimal");
             }
         }
     }

@@ -24,7 +24,8 @@ public enum StorageFormat {
             TableProperty.LOW_CARD_KEY,
             TableProperty.MINMAX_INDEX_KEY,
             TableProperty.BLOOMFILTER_INDEX_KEY,
-            TableProperty.SET_INDEX_KEY);
+            TableProperty.SET_INDEX_KEY,
+            TableProperty.DELETED_COLUMN);
 
     /** Of the switches, the values that ask for what only MergeTree has. */
     private static final List<Choice<?>> CHOICES_ONLY_FOR_MERGETREE = List.of(

@@ -95,11 +95,14 @@ public final class TableProperty<T> {
             "append",
             "Whether the table keeps every row, or [one for each `orderByKey`](replacing.md)");
 
+    public static final TableProperty<String> UNIQUE_KEY = text(
+            "uniqueKey",
+            "The columns that [identify a row](unique-keys.md). An insert replaces the earlier row with its key");
     public static final TableProperty<String> VERSION_COLUMN =
-            text("versionColumn", "In a replacing table, the column that says which row wins");
+            text("versionColumn", "With a `uniqueKey` or in a replacing table, the column that says which row wins");
 
     public static final TableProperty<String> DELETED_COLUMN =
-            text("deletedColumn", "In a replacing table, the column that marks a delete");
+            text("deletedColumn", "In such a table, the column that marks a delete");
 
     public static final TableProperty<Duration> TOMBSTONE_RETENTION = parsed(
             "tombstoneRetention",

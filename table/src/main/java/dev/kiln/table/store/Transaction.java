@@ -21,6 +21,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -84,8 +85,9 @@ public final class Transaction implements AutoCloseable {
         return name;
     }
 
-    public PinnedTable pin(Snapshot snapshot) {
-        return new PinnedTable(name, table, snapshot);
+    /** The table as if it had just these parts, which need not be committed, for the transaction's own queries. */
+    public PinnedTable pin(LogMetadata metadata, List<Part> parts) {
+        return new PinnedTable(name, table, new Snapshot(0, 0, metadata, parts, Map.of()));
     }
 
     public Writer writer() {

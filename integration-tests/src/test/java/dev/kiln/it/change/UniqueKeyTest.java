@@ -1,0 +1,136 @@
+package dev.kiln.it.change;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.kiln.it.KilnSpark;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class UniqueKeyTest extends KilnSpark {
+
+    private void create(String clauses, String properties) {
+        sql("CREATE TABLE t (id bigint NOT NULL, day int, x string, v bigint NOT NULL, gone boolean) " + clauses
+                + " TBLPROPERTIES (uniqueKey = 'id'" + properties + ")");
+    }
+
+    private List<String> contents() {
+        return rows("SELECT id, x FROM t ORDER BY id");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"", "USING parquet", "PARTITIONED BY (day)", "USING parquet PARTITIONED BY (day, bucket(3, x))"})
+    void theLastRowOfAKeyWinsWhereverTheEarlierOnesLie(String clauses) {
+        create(clauses, clauses.isEmpty() ? "" : ", orderByKey = 'x'");
+        sql(
+                "INSERT INTO t VALUES (1, 9, 'z', 0, NULL), (2, 1, 'b', 0, NULL), (1, 5, 'y', 0, NULL), (1, 1, 'a', 0, NULL)");
+        assertThat(contents()).containsExactly("1|a", "2|b");
+        sql("INSERT INTO t VALUES (2, 7, 'c', 0, NULL), (3, 7, 'd', 0, NULL)");
+        assertThat(contents()).containsExactly("1|a", "2|c", "3|d");
+        assertThat(row("SELECT rows_added, rows_removed FROM `t$history` WHERE version = 2"))
+                .isEqualTo("2|1");
+        assertThat(row("SELECT count(*) FROM t WHERE day = 1")).isEqualTo("1");
+        assertThat(row("EXPLAIN SELECT max(x) FROM t"))
+                .contains("MergeTreeExec")
+                .doesNotContain("latest versions");
+        sql("INSERT INTO t SELECT id % 1000, -id % 3, id, 0, NULL FROM range(0, 20000, 1, 4)");
+        assertThat(row("SELECT count(*), min(int(x)) FROM t")).isEqualTo("1000|19000");
+    }
+
+    @Test
+    void aTombstoneHidesItsKeyAndOutranksLateVersionsUntilItIsPurged() {
+        create("", ", versionColumn = 'v', deletedColumn = 'gone'");
+        sql(
+                "CREATE MATERIALIZED VIEW n AS SELECT day, count(*) AS n FROM t GROUP BY day",
+                "INSERT INTO t VALUES (1, 1, 'a', 1, false), (2, 1, 'b', 1, NULL)",
+                "INSERT INTO t VALUES (1, 2, NULL, 5, true)",
+                "CALL system.optimize(table => 't', full => true)",
+                "INSERT INTO t VALUES (1, 1, 'late', 4, false), (2, 1, 'late', 0, false)");
+        assertThat(contents()).containsExactly("2|b");
+        assertThat(row("SELECT count(*), max(v) FROM t")).isEqualTo("1|1");
+        assertThat(rows("SELECT id FROM t LIMIT 1")).containsExactly("2");
+        assertThat(rows("TABLE n")).containsExactly("1|1");
+        assertThat(row("SELECT count(*) FROM `t$versions`")).isEqualTo("2");
+        sql("ALTER TABLE t SET TBLPROPERTIES (tombstoneRetention = '1 day')", "CALL system.optimize('t')");
+        assertThat(row("SELECT count(*) FROM `t$versions`")).isEqualTo("2");
+        sql("ALTER TABLE t SET TBLPROPERTIES (tombstoneRetention = '0 seconds')");
+        await().untilAsserted(() -> {
+            sql("CALL system.optimize('t')");
+            assertThat(row("SELECT count(*) FROM `t$versions`")).isEqualTo("1");
+        });
+        sql("INSERT INTO t VALUES (1, 1, 'anew', 0, false)");
+        assertThat(contents()).containsExactly("1|anew", "2|b");
+    }
+
+    @Test
+    void anUpdateMayChangeAKeyButNeverLosesARowByIt() {
+        create("PARTITIONED BY (day)", "");
+        sql("INSERT INTO t SELECT id, id, id, 0, NULL FROM range(1, 4)", "UPDATE t SET id = id + 1");
+        assertRefused("UPDATE t SET id = 3 WHERE id = 2", "same uniqueKey (id)", "Nothing was changed");
+        assertRefused("UPDATE t SET id = 9 WHERE id > 2", "same uniqueKey (id)");
+        assertRefused(
+                "MERGE INTO t USING (SELECT '1' AS x) s ON t.x = s.x WHEN MATCHED THEN UPDATE SET id = 4",
+                "same uniqueKey");
+        assertThat(contents()).containsExactly("2|1", "3|2", "4|3");
+        sql("MERGE INTO t USING (VALUES ('1'), ('new') AS s(x)) s ON t.x = s.x WHEN MATCHED THEN UPDATE SET x = 'one'"
+                + " WHEN NOT MATCHED THEN INSERT (id, day, x, v, gone) VALUES (4, 0, s.x, 0, NULL)");
+        assertThat(contents()).containsExactly("2|one", "3|2", "4|new");
+    }
+
+    @Test
+    void everyKindOfWriteKeepsKeysUnique() {
+        sql(
+                "CREATE TABLE t PARTITIONED BY (day) TBLPROPERTIES (uniqueKey = 'id') AS SELECT id % 3 AS id, id AS day, 'made' AS x FROM range(6)",
+                "INSERT OVERWRITE t PARTITION (day = 3) VALUES (1, 'static'), (7, 'static')");
+        assertThat(contents()).containsExactly("1|static", "2|made", "7|static");
+        sql("SET spark.sql.sources.partitionOverwriteMode = dynamic", "INSERT OVERWRITE t VALUES (7, 5, 'dynamic')");
+        assertThat(contents()).containsExactly("1|static", "7|dynamic");
+        assertRefused("CREATE OR REPLACE TABLE t AS SELECT 1 AS id", "it has a uniqueKey");
+    }
+
+    @Test
+    void racingInsertsOfTheSameKeysLeaveEachOnce() {
+        create("", ", versionColumn = 'v'");
+        IntStream.range(0, 4)
+                .mapToObj(writer -> {
+                    SparkSession session = newSession();
+                    return CompletableFuture.runAsync(
+                            () -> IntStream.range(0, 3)
+                                    .forEach(round -> session.sql("INSERT INTO t SELECT id, 0, 'x', "
+                                            + (4 * round + writer) + ", NULL FROM range(50)")),
+                            work -> new Thread(work).start());
+                })
+                .toList()
+                .forEach(CompletableFuture::join);
+        assertThat(row("SELECT count(*), min(v) FROM t")).isEqualTo("50|11");
+    }
+
+    @Test
+    void fewKeysAreLookedUpInALargeTable() {
+        sql(
+                "CREATE TABLE t TBLPROPERTIES (uniqueKey = 'a,b') AS SELECT id % 1000 AS a, string(id div 1000) AS b, 0 AS x FROM range(250000)",
+                "INSERT INTO t VALUES (5, '7', 1), (6, '8', 1), (5, 'new', 1)");
+        assertThat(row("SELECT count(*), sum(x) FROM t")).isEqualTo("250001|3");
+    }
+
+    @Test
+    void whatCannotWorkIsRefused() {
+        assertRefused("CREATE TABLE u (a double NOT NULL) TBLPROPERTIES (uniqueKey = 'a')", "floating-point");
+        assertRefused("CREATE TABLE u (a int NOT NULL) TBLPROPERTIES (uniqueKey = 'b')", "uniqueKey", "b");
+        assertRefused(
+                "CREATE TABLE u (a int NOT NULL) TBLPROPERTIES (uniqueKey = 'a', orderByKey = 'a', mergeMode = 'replacing')",
+                "Keep one");
+        assertRefused(
+                "CREATE TABLE u (a int NOT NULL, d boolean) USING parquet TBLPROPERTIES (uniqueKey = 'a', deletedColumn = 'd')",
+                "deletedColumn is not supported with USING parquet");
+        create("", "");
+        assertRefused("INSERT INTO t VALUES (NULL, 1, 'a', 1, NULL)", "NULL");
+        assertRefused("ALTER TABLE t DROP COLUMN id", "uniqueKey");
+    }
+}
