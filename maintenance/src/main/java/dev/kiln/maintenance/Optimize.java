@@ -115,16 +115,7 @@ public final class Optimize {
         Optional<Duration> retention =
                 TableProperty.TOMBSTONE_RETENTION.givenIn(snapshot.definition().properties());
         retention.map(now::minus).ifPresent(before -> {
-            BiFunction<Change, Snapshot, Change> purges =
-                    snapshot.definition().replacing().isPresent()
-                            ? Merges.purge(transaction, snapshot, before)::addTo
-                            : (change, newest) -> Removal.masking(
-                                            transaction, newest.definition(), Tombstones.in(newest.definition()))
-                                    .addTo(
-                                            change,
-                                            table.at(newest)
-                                                    .only(writtenBefore(before, newest))
-                                                    .snapshot());
+            BiFunction<Change, Snapshot, Change> purges = removalOfTombstones(transaction, table.at(snapshot), before);
             commit(transaction, newest -> {
                 if (!TableProperty.TOMBSTONE_RETENTION
                         .givenIn(newest.definition().properties())
@@ -136,11 +127,19 @@ public final class Optimize {
         });
     }
 
-    /** With a unique key, a tombstone is as old as its part. */
-    private static List<Part> writtenBefore(Instant time, Snapshot snapshot) {
-        return snapshot.parts().stream()
-                .filter(part -> part.writtenAt() < time.toEpochMilli())
-                .toList();
+    /** What adds the removal to a change. With a unique key, a tombstone is as old as its part. */
+    static BiFunction<Change, Snapshot, Change> removalOfTombstones(
+            Transaction transaction, PinnedTable table, Instant before) {
+        if (table.definition().replacing().isPresent()) {
+            return Merges.purge(transaction, table.snapshot(), before)::addTo;
+        }
+        return (change, newest) -> {
+            List<Part> old = newest.parts().stream()
+                    .filter(part -> part.writtenAt() < before.toEpochMilli())
+                    .toList();
+            return Removal.masking(transaction, newest.definition(), Tombstones.in(newest.definition()))
+                    .addTo(change, table.at(newest).only(old).snapshot());
+        };
     }
 
     /** Leaves alone what is appended once it has begun, or it might never end. */

@@ -118,6 +118,21 @@ public final class QueryLog {
         return state.get();
     }
 
+    /** Takes the values out of the queries that had ended at a time, for which it waits until other processes have saved theirs. */
+    public void eraseValues(SparkSession spark, Instant endedBy) {
+        Instant saved = endedBy.plus(INTERVAL.multipliedBy(2));
+        Retry.within(INTERVAL.multipliedBy(2))
+                .pausing(POLL, () -> "The wait for the query log was cancelled.")
+                .until(() -> Instant.now().isAfter(saved));
+        QueryWatcher.catchUp(spark.sparkContext());
+        synchronized (this) {
+            Instant now = Instant.now();
+            save();
+            recent.values().removeIf(query -> query.endedBefore(now));
+            stored.eraseValues();
+        }
+    }
+
     /** Also for the end of the process. */
     public static void saveAll() {
         OPEN.keySet().removeIf(Warehouse::isGone);

@@ -78,6 +78,11 @@ public final class SourceCopy {
         return of(earlier).map(copy -> copy.recordIn(change, base)).orElse(change);
     }
 
+    /** Drops a record that is void, since it may name the values of rows that have gone. */
+    public static Change afterPurge(Change change, Snapshot base) {
+        return wasRecordedIn(base) && of(base).isEmpty() ? change.withoutState(DOMAIN) : change;
+    }
+
     /** Empty if there is no record, or it is void. */
     static Optional<SourceCopy> of(Snapshot snapshot) {
         return Optional.ofNullable(snapshot.state().get(DOMAIN))

@@ -1,5 +1,6 @@
 package dev.kiln.bridge.cache;
 
+import dev.kiln.compat.ScalaInterop;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.table.runtime.TaskEngine;
 import dev.kiln.table.setting.KilnSettings;
@@ -10,8 +11,10 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /** The cache of this executor. */
@@ -41,6 +44,18 @@ public final class ExecutorCache {
             }
         }
         return cache;
+    }
+
+    /** Empties the cache of each of the application's executors, but for the parts that are being read. */
+    public static void clearAll(SparkSession spark) {
+        List<Map.Entry<String, List<String>>> tasks = Affinity.now().executors().stream()
+                .map(executor -> Map.entry(executor.id(), List.of(executor.location())))
+                .toList();
+        if (tasks.isEmpty()) {
+            get().clear();
+        } else {
+            ScalaInterop.placed(spark.sparkContext(), tasks, String.class).foreach(executor -> get().clear());
+        }
     }
 
     /** Executors on one host share the directory. Each locks a slot of it, and so inherits the parts of a former one. */

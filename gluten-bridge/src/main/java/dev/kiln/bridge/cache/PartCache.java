@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 import org.apache.commons.collections4.map.LRUMap;
 import org.slf4j.Logger;
@@ -95,10 +96,19 @@ public final class PartCache {
         return copy;
     }
 
+    /** Deletes every copy that is not being read. */
+    synchronized void clear() {
+        evictWhile(() -> true);
+    }
+
     private synchronized void account(long change) {
         bytes += change;
-        for (Iterator<PartCopy> oldest = copies.values().iterator();
-                (bytes > maxBytes || copies.size() > MAX_COPIES) && oldest.hasNext(); ) {
+        evictWhile(() -> bytes > maxBytes || copies.size() > MAX_COPIES);
+        warnIfOverLimit();
+    }
+
+    private void evictWhile(BooleanSupplier wanted) {
+        for (Iterator<PartCopy> oldest = copies.values().iterator(); wanted.getAsBoolean() && oldest.hasNext(); ) {
             PartCopy copy = oldest.next();
             if (!readers.containsKey(copy)) {
                 oldest.remove();
@@ -109,6 +119,9 @@ public final class PartCache {
                 delete(copy);
             }
         }
+    }
+
+    private void warnIfOverLimit() {
         if (bytes > maxBytes && !readers.isEmpty() && !warned) {
             warned = true;
             LOG.warn(

@@ -32,7 +32,10 @@ record ChangeWriter(Transaction transaction, RowStatement change, ChangeTarget t
     }
 
     private PartSwap mask(ReadSet readSet) {
-        FoundRows changed = change.changed(target).map(target::find).orElse(FoundRows.NONE);
+        // A delete takes tombstones too, and so forgets their keys.
+        FoundRows changed = change.changed(change instanceof Delete ? target.reading(Reading.STORED) : target)
+                .map(target::find)
+                .orElse(FoundRows.NONE);
         List<Part> updated = changed.isEmpty()
                 ? List.of()
                 : change.updated(target, target.rowsOf(changed))

@@ -36,6 +36,7 @@ import org.apache.spark.sql.catalyst.plans.LeftSemi$;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.expressions.Window;
 import org.apache.spark.sql.functions;
+import org.jspecify.annotations.Nullable;
 
 /** Finds and masks the rows that lose to another with the same {@link UniqueKey}. */
 public final class UniqueRows {
@@ -95,6 +96,15 @@ public final class UniqueRows {
 
     /** Of each pair of rows with one key, the loser. Neither list has a key twice, and the later one wins ties. */
     public FoundRows losersAmong(List<Part> earlier, List<Part> later) {
+        return losersAmong(earlier, later, key.rule().version());
+    }
+
+    /** What is left of some parts without the keys that others have. */
+    List<Part> without(List<Part> parts, List<Part> others) {
+        return losersAmong(parts, others, null).deleteIn(parts, transaction);
+    }
+
+    private FoundRows losersAmong(List<Part> earlier, List<Part> later, @Nullable TableColumn version) {
         PartMatcher within = new PartMatcher(definition, boundsOf(later));
         List<Part> rivals = earlier.stream().filter(within::mayMatch).toList();
         if (rivals.isEmpty() || later.isEmpty()) {
@@ -111,7 +121,6 @@ public final class UniqueRows {
                         ? valuesOf(keys, fresh.plan())
                         : Condition.always(true));
         Expression sameKey = Trees.allEqual(old.columns(key.columns()), keys);
-        TableColumn version = key.rule().version();
         return version == null
                 ? FoundRows.by(
                         table.snapshot(), old.number(), Trees.join(near, LeftSemi$.MODULE$, fresh.plan(), sameKey))

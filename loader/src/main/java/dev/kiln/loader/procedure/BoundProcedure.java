@@ -24,6 +24,7 @@ public final class BoundProcedure implements Procedures.Bound {
             new RebuildProcedure(),
             new VacuumProcedure(),
             new RestoreProcedure(),
+            new PurgeProcedure(),
             new CheckProcedure(),
             new RecoverProcedure(),
             new PreloadProcedure(),

@@ -8,6 +8,7 @@ import dev.kiln.retry.Retry;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Clock;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
@@ -77,6 +78,13 @@ final class Database implements AutoCloseable {
         if (dialect instanceof SqliteDialect sqlite) {
             read(sqlite::checkpoint);
         }
+    }
+
+    void compact(List<String> tables) {
+        read(sql -> {
+            dialect.compact(sql, tables);
+            return true;
+        });
     }
 
     @Override

@@ -97,6 +97,14 @@ public final class Dependencies {
                 sourceId));
     }
 
+    /** The ids of the dropped views that read a table directly, and have not been vacuumed yet. */
+    public List<String> droppedViewsOf(String sourceId) {
+        return database.read(sql -> sql.list(
+                "SELECT v.id FROM kiln_dependencies d JOIN kiln_tables v ON v.id = d.view_id AND v.dropped_at IS NOT NULL WHERE d.source_id = ?",
+                row -> row.getString(1),
+                sourceId));
+    }
+
     /** The tables that a view is to read in place of its sources, by the id of the source. */
     public Map<String, String> successors(String viewId) {
         return database.read(sql -> Successors.of(sql, viewId));

@@ -5,6 +5,7 @@ import dev.kiln.error.ErrorCode;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -48,6 +49,9 @@ sealed interface Dialect permits SqliteDialect, ServerDialect {
 
     /** Follows the commit or the rollback. */
     default void endWrite(SqlRunner sql) throws SQLException {}
+
+    /** Rewrites tables so that their files keep nothing of deleted or replaced rows. It runs outside any transaction. */
+    void compact(SqlRunner sql, List<String> tables) throws SQLException;
 
     /** What may help after a failure, to follow its message, or nothing. */
     default String wayOut(SQLException failure) {

@@ -162,6 +162,13 @@ final class JobTransitions {
         }
     }
 
+    static void forgetEnded(SqlRunner sql, String tableId) throws SQLException {
+        for (String id : sql.list(
+                "SELECT id FROM kiln_jobs WHERE table_id = ? AND " + ENDED, row -> row.getString(1), tableId)) {
+            JobRows.delete(sql, id);
+        }
+    }
+
     private static boolean retry(SqlRunner sql, JobRecord job, String cause, boolean later, long now)
             throws SQLException {
         Optional<Duration> delay = sql.find(

@@ -4,6 +4,8 @@ import dev.kiln.error.KilnException;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.InstantSource;
+import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.slf4j.LoggerFactory;
@@ -166,6 +168,23 @@ public final class Metastore implements AutoCloseable {
         } catch (KilnException e) {
             LoggerFactory.getLogger(Metastore.class).debug("The metastore was not flushed", e);
         }
+    }
+
+    /** Forgets the jobs of these tables that have ended, and then leaves nothing of any deleted record in the database's tables. */
+    public void erase(Collection<String> tableIds) {
+        database.change(sql -> {
+            for (String tableId : tableIds) {
+                JobTransitions.forgetEnded(sql, tableId);
+            }
+        });
+        database.compact(List.of(
+                "kiln_tables",
+                "kiln_claims",
+                "kiln_view_failures",
+                "kiln_shadow_log",
+                "kiln_jobs",
+                "kiln_job_log",
+                "kiln_queries"));
     }
 
     Database database() {

@@ -1,6 +1,7 @@
 package dev.kiln.metadata.store;
 
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -63,6 +64,11 @@ final class MysqlDialect extends ServerDialect {
     public boolean hasTable(SqlRunner sql, String name) throws SQLException {
         return sql.exists(
                 "SELECT 1 FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name = ?", name);
+    }
+
+    @Override
+    public void compact(SqlRunner sql, List<String> tables) throws SQLException {
+        sql.execute("OPTIMIZE TABLE " + String.join(", ", tables));
     }
 
     /** Each definition commits at once, so a migration that was cut short may have made it already. */

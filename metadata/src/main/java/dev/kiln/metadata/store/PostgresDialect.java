@@ -1,6 +1,7 @@
 package dev.kiln.metadata.store;
 
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 
 /** Everything that is particular to PostgreSQL. */
@@ -49,6 +50,11 @@ final class PostgresDialect extends ServerDialect {
     @Override
     public boolean hasTable(SqlRunner sql, String name) throws SQLException {
         return sql.exists("SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = ?", name);
+    }
+
+    @Override
+    public void compact(SqlRunner sql, List<String> tables) throws SQLException {
+        sql.execute("VACUUM (FULL, ANALYZE) " + String.join(", ", tables));
     }
 
     /** Names sort by code point, whatever the database's locale. */

@@ -91,6 +91,22 @@ public final class Queries {
         });
     }
 
+    /** Takes the values out of every query that has ended. One that this release cannot read is forgotten. */
+    public void eraseValues() {
+        database.change(sql -> {
+            for (Map.Entry<String, Optional<QueryRecord>> found :
+                    sql.list(SELECT, row -> Map.entry(row.getString(1), read(row)))) {
+                QueryRecord query = found.getValue().orElse(null);
+                if (query == null) {
+                    sql.update("DELETE FROM kiln_queries WHERE id = ?", found.getKey());
+                } else if (query.state() != QueryState.RUNNING
+                        && !query.withoutValues().equals(query)) {
+                    save(sql, query.withoutValues(), clock.millis());
+                }
+            }
+        });
+    }
+
     private static void save(SqlRunner sql, QueryRecord query, long now) throws SQLException {
         String content = QueryJson.write(query);
         String state = query.state().toString();

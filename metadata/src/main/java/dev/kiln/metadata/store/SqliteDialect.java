@@ -11,6 +11,7 @@ import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -107,6 +108,20 @@ final class SqliteDialect implements Dialect {
     @Override
     public boolean hasTable(SqlRunner sql, String name) throws SQLException {
         return sql.exists("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", name);
+    }
+
+    @Override
+    public void compact(SqlRunner sql, List<String> tables) throws SQLException {
+        sql.execute("VACUUM");
+        Retry.within(LOCK_TIMEOUT)
+                .pausing(RETRY_PAUSE, () -> "Interrupted while compacting the metastore " + location() + ".")
+                .despite(SQLTimeoutException.class::isInstance, () -> {
+                    if (!checkpoint(sql)) {
+                        throw new SQLTimeoutException(
+                                "a process that is reading it keeps its write-ahead log from being emptied");
+                    }
+                    return true;
+                });
     }
 
     @Override

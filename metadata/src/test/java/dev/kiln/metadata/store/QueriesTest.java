@@ -60,4 +60,36 @@ class QueriesTest extends MetastoreFixture {
         after(Queries.MAX_AGE.toSeconds()).queries().trim();
         assertThat(store.queries().list(Optional.empty())).map(QueryRecord::id).containsExactly("q0");
     }
+
+    @Test
+    void valuesAreErasedFromTheQueriesThatHaveEnded() {
+        List<String> texts = List.of(
+                "SELECT c1 FROM t WHERE a = 'x' OR b = 'y'",
+                "DELETE FROM t2 WHERE id=-42",
+                "TABLE t -- of Ana",
+                "TABLE t");
+        store.queries()
+                .save(IntStream.range(0, texts.size())
+                        .mapToObj(age ->
+                                query("q" + age, "ana", QueryState.FINISHED, START.minusSeconds(age), texts.get(age)))
+                        .toList());
+        store.queries()
+                .save(List.of(
+                        query("failed", "ana", QueryState.FAILED, START.minusSeconds(8), "DELETE FROM t WHERE a = ben"),
+                        query("running", "ana", QueryState.RUNNING, START.minusSeconds(9), "SELECT 1")));
+
+        store.queries().eraseValues();
+        store.queries().eraseValues();
+        store.erase(List.of("some table"));
+
+        assertThat(store.queries().list(Optional.empty()))
+                .map(query -> query.text().replace("[erased by system.purge]", "~"))
+                .containsExactly(
+                        "SELECT c1 FROM t WHERE a = ~",
+                        "DELETE FROM t2 WHERE id=-~",
+                        "TABLE t ~",
+                        "TABLE t",
+                        "DELETE ~",
+                        "SELECT 1");
+    }
 }

@@ -50,6 +50,10 @@ public final class Rejects {
                 Json.versioned(FORMAT_VERSION).set("journal", kept.toJson()).toString());
     }
 
+    public static Change forgetIn(Change change, Snapshot base) {
+        return base.state().containsKey(DOMAIN) ? change.withoutState(DOMAIN) : change;
+    }
+
     public static List<String> filesOf(Snapshot snapshot) {
         return journalOf(snapshot).segments().stream()
                 .map(Journal.Segment::file)
