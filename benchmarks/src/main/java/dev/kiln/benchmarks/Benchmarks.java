@@ -36,6 +36,7 @@ public final class Benchmarks implements Callable<Integer> {
         VIEWS,
         SERVER,
         INSERTS,
+        MIRROR,
         WORKLOADS,
         DEPLOYMENT;
 
@@ -87,7 +88,7 @@ public final class Benchmarks implements Callable<Integer> {
     @Option(
             names = "--rows",
             description =
-                    "The size of the table of events, server, workloads and changes, where each batch is a hundredth of it.")
+                    "The size of the table of events, server, mirror, workloads and changes, where each batch is a hundredth of it.")
     long rows = 10_000_000;
 
     @Option(names = "--messages", description = "How many messages the topic of kafka has.")
@@ -110,7 +111,7 @@ public final class Benchmarks implements Callable<Integer> {
     @Option(names = "--clients", description = "How many clients call the API in server and inserts.")
     int clients = 32;
 
-    @Option(names = "--seconds", description = "For how long server, inserts and workloads measure each case.")
+    @Option(names = "--seconds", description = "For how long server, inserts, mirror and workloads measure each case.")
     int seconds = 60;
 
     @Option(
@@ -179,6 +180,7 @@ public final class Benchmarks implements Callable<Integer> {
                         Suite.GROWTH,
                         Suite.SERVER,
                         Suite.INSERTS,
+                        Suite.MIRROR,
                         Suite.WORKLOADS,
                         Suite.DEPLOYMENT)
                 .containsAll(suites)) {
@@ -192,6 +194,9 @@ public final class Benchmarks implements Callable<Integer> {
         }
         if (suites.contains(Suite.INSERTS)) {
             inserts(cache);
+        }
+        if (suites.contains(Suite.MIRROR)) {
+            mirror(cache);
         }
         if (suites.contains(Suite.WORKLOADS)) {
             workloads(cache);
@@ -283,6 +288,16 @@ public final class Benchmarks implements Callable<Integer> {
         Path home = Files.createTempDirectory(cache, "inserts");
         try {
             new SharedInsertBenchmark(clients, Duration.ofSeconds(seconds)).run(home, System.out);
+        } finally {
+            FileTrees.delete(home);
+        }
+    }
+
+    private void mirror(Path cache) throws Exception {
+        Path home = Files.createTempDirectory(cache, "mirror");
+        try (Peers peers = new Peers(home, Map.of())) {
+            new MirrorBenchmark(peers.kiln(), (int) Math.max(1, rows / 100_000), Duration.ofSeconds(seconds))
+                    .run(System.out);
         } finally {
             FileTrees.delete(home);
         }
