@@ -4,7 +4,6 @@ import dev.kiln.metadata.Names;
 import dev.kiln.sources.cursor.CursorColumn;
 import dev.kiln.sources.cursor.RowIdentity;
 import dev.kiln.sources.cursor.Updates;
-import dev.kiln.table.definition.MergeMode;
 import dev.kiln.table.definition.TableProperty;
 import java.util.List;
 import java.util.Optional;
@@ -20,7 +19,7 @@ record CursorSpec(SourceSpec spec) {
     }
 
     RowIdentity rowIdentity(List<String> values, List<String> key) {
-        return new RowIdentity(values, key, spec.value(TableProperty.MERGE_MODE) == MergeMode.REPLACING, updates());
+        return new RowIdentity(values, key, spec.fillsKeyedTable(), updates());
     }
 
     /** For {@link Source#identity}. */

@@ -11,7 +11,6 @@ import dev.kiln.sources.kafka.MessageHandling;
 import dev.kiln.sources.kafka.Messages;
 import dev.kiln.sources.kafka.OffsetVersions;
 import dev.kiln.sources.kafka.TopicReader;
-import dev.kiln.table.definition.MergeMode;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.definition.TableProperty;
 import java.util.List;
@@ -87,8 +86,7 @@ final class KafkaSource implements Source {
                 ? new JsonMessages(spark, schema(typing), spec.conversions(spark), typing, wayToTakeFields())
                         .decoding(messages, taken.earlier())
                 : new JsonMessages.Decoding(plain, List::of);
-        boolean needsOrder = spec.value(TableProperty.MERGE_MODE) == MergeMode.REPLACING;
-        MessageFormat format = needsOrder ? decoding.format().withOrder() : decoding.format();
+        MessageFormat format = spec.fillsKeyedTable() ? decoding.format().withOrder() : decoding.format();
         return new Extract(Optional.of(messages.rows(format)), end, decoding.leftOut());
     }
 

@@ -47,7 +47,20 @@ public final class Mirrors implements SourceHolds {
     /** Connects to the source. */
     public static Subscription.Lag lagOf(SparkSession spark, SourceSpec source, String tableId, Position committed) {
         return source.hidingSecrets(
-                spark, () -> subscription(spark, source, tableId).lagOf(committed));
+                spark,
+                () -> new Subscription(source.location(), PostgresOptions.of(source.optionsWithSecrets(spark)), tableId)
+                        .lagOf(committed));
+    }
+
+    /** Whether the source has a slot for a table with these properties. False if it cannot be asked. */
+    public static boolean hasSlot(SparkSession spark, String tableId, Map<String, String> properties) {
+        try {
+            return mirroredIn(properties)
+                    .filter(source -> subscription(spark, source, tableId).hasSlot())
+                    .isPresent();
+        } catch (KilnException e) {
+            return false;
+        }
     }
 
     @Override
@@ -58,13 +71,11 @@ public final class Mirrors implements SourceHolds {
             return;
         }
         SparkSession spark = SparkSession.active();
-        String name = Subscription.nameFor(tableId);
         attempt(
                 spark,
                 held.get(),
                 tableId,
-                "Unless the table was never loaded, run SELECT pg_drop_replication_slot('" + name
-                        + "') and DROP PUBLICATION IF EXISTS " + name + " there.",
+                "Unless the table was never loaded, " + Subscription.statementsToRelease(tableId) + ".",
                 subscription -> {
                     if (needed.filter(next -> isBeside(spark, subscription, next, tableId))
                             .isEmpty()) {
@@ -110,6 +121,7 @@ public final class Mirrors implements SourceHolds {
     }
 
     private static Subscription subscription(SparkSession spark, SourceSpec source, String tableId) {
-        return new Subscription(source.location(), PostgresOptions.of(source.optionsWithSecrets(spark)), tableId);
+        return new Subscription(
+                source.location(), PostgresOptions.toConnect(source.optionsWithSecrets(spark)), tableId);
     }
 }

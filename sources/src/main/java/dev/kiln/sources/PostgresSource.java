@@ -56,8 +56,8 @@ final class PostgresSource implements Source {
         return Mirrors.IDENTITY;
     }
 
-    @Override
-    public List<String> key() {
+    /** The columns that identify its rows. */
+    List<String> key() {
         return describe(new Typing(new StructType(), true)).key();
     }
 

@@ -2,7 +2,6 @@ package dev.kiln.sources;
 
 import dev.kiln.sources.convert.Typing;
 import dev.kiln.sources.spelling.SourceForm;
-import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.spark.sql.Dataset;
@@ -48,11 +47,6 @@ interface Source extends AutoCloseable {
 
     /** A stored position is used only while this stays the same. It is shown to users, so it has no secret. */
     String identity();
-
-    /** The columns by which its changes identify rows. Empty for a source that has no such thing. */
-    default List<String> key() {
-        return List.of();
-    }
 
     /**
      * Whether a first incremental load may go into a table that has so many rows, or a position in another source. Leave is

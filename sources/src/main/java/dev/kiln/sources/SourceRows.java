@@ -98,7 +98,7 @@ public final class SourceRows {
      */
     public Dataset<Row> latestAmong(
             Dataset<Row> selected, TableDefinition table, Supplier<Optional<Dataset<Row>>> stored) {
-        return spec.isStream() && !spec.isMirrored()
+        return spec.isStream() && !spec.givesChanges()
                 ? new KafkaSource(rows.sparkSession(), spec).latestAmong(selected, rows, table, stored)
                 : selected;
     }

@@ -6,11 +6,15 @@ import dev.kiln.sources.spelling.SourceForm;
 import dev.kiln.table.definition.InferredColumns;
 import dev.kiln.table.definition.PropertyChecks;
 import dev.kiln.table.definition.TableDefinition;
+import dev.kiln.table.definition.TableProperty;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -18,7 +22,7 @@ import org.apache.spark.sql.types.StructType;
 /**
  * What a new table takes from its source.
  *
- * @param learnt the properties that record the form of its files, and which types were only inferred
+ * @param learnt the properties that record the form of its files, which types were only inferred, and its key
  */
 public record SourceSchema(StructType columns, Map<String, String> learnt) {
     /** The source's columns, except that those declared have their declared type. */
@@ -38,6 +42,7 @@ public record SourceSchema(StructType columns, Map<String, String> learnt) {
         }
         Typing given = new Typing(declared, false);
         Map<String, String> learnt = new TreeMap<>(rows.form().toProperties());
+        learnt.putAll(keyOf(spark, spec));
         learnt.putAll(InferredColumns.adding(
                 Map.of(),
                 rows.inferredAmong(names.stream()
@@ -50,6 +55,17 @@ public record SourceSchema(StructType columns, Map<String, String> learnt) {
                                         field.name(), field.dataType().asNullable(), true)))
                         .toArray(StructField[]::new)),
                 learnt);
+    }
+
+    /** The {@code uniqueKey} for a mirror that names none. Nothing for any other table. */
+    public static Map<String, String> keyOf(SparkSession spark, SourceSpec spec) {
+        if (!spec.isMirrored() || spec.fillsKeyedTable()) {
+            return Map.of();
+        }
+        List<String> key = spec.hidingSecrets(spark, new PostgresSource(spark, spec, Optional.empty())::key);
+        return Map.of(
+                TableProperty.UNIQUE_KEY.key(),
+                key.stream().map(QuotingUtils::quoteIfNeeded).collect(Collectors.joining(",")));
     }
 
     /** What a table that is defined anew on the same source keeps. */

@@ -7,8 +7,10 @@ import dev.kiln.sources.change.Destination;
 import dev.kiln.sources.convert.Conversions;
 import dev.kiln.sources.spelling.SourceForm;
 import dev.kiln.table.definition.InferredColumns;
+import dev.kiln.table.definition.MergeMode;
 import dev.kiln.table.definition.OnError;
 import dev.kiln.table.definition.PropertyChecks;
+import dev.kiln.table.definition.SourceChecks;
 import dev.kiln.table.definition.SourceFormat;
 import dev.kiln.table.definition.TableProperty;
 import java.util.Collections;
@@ -46,6 +48,7 @@ public record SourceSpec(
             TableProperty.SOURCE_VALUE_FORMAT,
             TableProperty.SOURCE_SCHEMA,
             TableProperty.MERGE_MODE,
+            TableProperty.UNIQUE_KEY,
             TableProperty.VERSION_COLUMN,
             TableProperty.DELETED_COLUMN);
 
@@ -116,6 +119,12 @@ public record SourceSpec(
         return value(TableProperty.ON_ERROR) == OnError.QUARANTINE;
     }
 
+    /** Whether its table keeps one row for each key. */
+    boolean fillsKeyedTable() {
+        return value(TableProperty.MERGE_MODE) == MergeMode.REPLACING
+                || setting(TableProperty.UNIQUE_KEY).isPresent();
+    }
+
     public boolean isFiles() {
         return format.filter(SourceFormat::isFiles).isPresent();
     }
@@ -133,6 +142,11 @@ public record SourceSpec(
         return format.equals(Optional.of(SourceFormat.POSTGRES));
     }
 
+    /** Whether it says which rows were updated and deleted, and not only which there are. */
+    public boolean givesChanges() {
+        return SourceChecks.givesChanges(toProperties());
+    }
+
     /** Makes no connection yet. Only a source that has a destination can be loaded from. */
     Source open(SparkSession spark, Optional<Destination> destination) {
         if (format.isEmpty()) {
@@ -141,7 +155,7 @@ public record SourceSpec(
         return switch (format.get()) {
             case PARQUET, ORC, CSV, JSON -> new FileSource(spark, this);
             case JDBC -> new JdbcSource(spark, this);
-            case KAFKA -> new KafkaSource(spark, this);
+            case KAFKA -> givesChanges() ? new DebeziumSource(spark, this, destination) : new KafkaSource(spark, this);
             case POSTGRES -> new PostgresSource(spark, this, destination);
         };
     }

@@ -41,6 +41,18 @@ class CursorTest extends LoadFixture {
     }
 
     @Test
+    void aTableWithAUniqueKeyTakesAgainARowThatChangedAtTheCursor() {
+        source("SELECT * FROM VALUES (1, 5, 'a'), (2, 5, 'b') v(id, n, s)");
+        createOnView("(id int NOT NULL, n int, s string)", "cursorColumn = 'n'", "uniqueKey = 'id'");
+        sql("INSERT INTO t VALUES (1, 0, 'earlier')");
+        load(INCREMENTAL);
+
+        source("SELECT * FROM VALUES (1, 5, 'a'), (2, 5, 'changed') v(id, n, s)");
+        load(INCREMENTAL);
+        assertThat(rows("SELECT id, s FROM t ORDER BY id")).containsExactly("1|a", "2|changed");
+    }
+
+    @Test
     void aSourceThatIsRefilledAddsNothingAndOneThatNeverReadsTheSameIsRefused() {
         String all = "SELECT * FROM VALUES (1, 'a'), (NULL, 'b') v(n, s)";
         source(all);

@@ -43,7 +43,8 @@ class KafkaMirrorTest extends KafkaLoads {
         for (String table : List.of(
                 create.formatted("PARTITIONED BY (truncate(100, id), bucket(2, id))", ""),
                 create.formatted("PARTITIONED BY (bucket(3, id))", ", versionColumn = 'v'"),
-                create.formatted("", query.formatted("ORDER BY n DESC")))) {
+                create.formatted("", query.formatted("ORDER BY n DESC")),
+                create.formatted("", "").replace(REPLACING, ", uniqueKey = 'id', orderByKey = 'n'"))) {
             sql(table, LOAD);
             assertThat(rows("SELECT id, n FROM t ORDER BY id")).as(table).isEqualTo(expected);
         }

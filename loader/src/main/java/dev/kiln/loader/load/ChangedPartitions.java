@@ -98,9 +98,9 @@ final class ChangedPartitions {
         if (changes.lost().isEmpty()) {
             return labels;
         }
-        if (plan.definition().replacing().isPresent()) {
+        if (plan.definition().keys().rule().isPresent()) {
             throw ErrorCode.UNSUPPORTED_OPERATION.error(
-                    changes.lost().get(0) + " has changed or gone, and a replacing table can tell"
+                    changes.lost().get(0) + " has changed or gone, and a table that keeps one row for each key can tell"
                             + " which partitions had its rows only if its directories are named like "
                             + field.column().name()
                             + "=value and there is no sourceQuery. " + Advice.FULL_LOAD);

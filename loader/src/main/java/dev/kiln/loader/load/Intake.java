@@ -6,6 +6,7 @@ import dev.kiln.loader.load.PositionChange.Stored;
 import dev.kiln.sources.SourceReader;
 import dev.kiln.sources.SourceRows;
 import dev.kiln.sources.change.SourceDeletes;
+import dev.kiln.sources.cursor.Spools;
 import dev.kiln.sources.region.Selection;
 import dev.kiln.table.log.Snapshot;
 import dev.kiln.table.store.Change;
@@ -54,8 +55,13 @@ record Intake(LoadPlan plan, Optional<SourceRows> rows, PositionChange position,
         return new Intake(plan, read.rows(), PositionChange.adjusting(source.identity(), stored, read.position()));
     }
 
-    Intake archivedBy(Transaction transaction) {
-        return new Intake(plan, rows, position.archivedBy(transaction), deletes);
+    /** Stores what the commit needs, which comes after the source has been closed. */
+    Intake keptFor(Transaction transaction, Spools spools) {
+        return new Intake(
+                plan,
+                rows,
+                position.archivedBy(transaction),
+                deletes.keys().map(spools::keep).map(SourceDeletes::of).orElse(deletes));
     }
 
     /** Whether the load removes every earlier row. */
@@ -95,7 +101,7 @@ record Intake(LoadPlan plan, Optional<SourceRows> rows, PositionChange position,
         }
         // Rows that a mirror has beforehand would outlast its first copy, though the source lacks them.
         boolean harmless =
-                (plan.definition().replacing().isPresent() && !plan.source().isMirrored())
+                (plan.definition().keys().rule().isPresent() && !plan.source().isMirrored())
                         || source.mayStartBesideRows(snapshot.rows());
         if (stored.isEmpty() && snapshot.rows() > 0 && !harmless) {
             throw ErrorCode.SOURCE_POSITION_LOST.error(

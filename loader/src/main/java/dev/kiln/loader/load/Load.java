@@ -15,6 +15,7 @@ import dev.kiln.offload.parquet.DirectParquet;
 import dev.kiln.sources.Faults;
 import dev.kiln.sources.SourceRows;
 import dev.kiln.sources.SourceSpec;
+import dev.kiln.sources.cursor.Spools;
 import dev.kiln.sources.region.Region;
 import dev.kiln.table.condition.ConditionSql;
 import dev.kiln.table.definition.TableDefinition;
@@ -61,6 +62,7 @@ public final class Load {
     private final SparkSession spark;
     private final LoadSpec request;
     private final LoadListener listener;
+    private final Spools spools = new Spools();
 
     private Load(SparkSession spark, LoadSpec request, LoadListener listener) {
         this.spark = spark;
@@ -150,19 +152,21 @@ public final class Load {
 
     private LoadOutcome load(LoadPlan plan, PinnedTable table) {
         plan.requireNoRowsUnlessTold(table.snapshot());
-        return Writes.call(table.begin("load of " + plan.region().describe()), transaction -> {
-            if (!request.appends()) {
-                Reservation.take(spark, transaction, plan.region().scope(), listener);
-            }
-            // The load that this one waited for may have been the same request.
-            Snapshot reserved = table.stored().newest();
-            return plan.replayIn(reserved).orElseGet(() -> {
-                requireSameDefinition(plan, reserved, transaction);
-                LoadPlan current = plan.under(reserved.definition());
-                return new MirrorUpkeep(spark, current.source(), table.stored())
-                        .around(() -> commit(write(current, reserved, transaction), transaction));
+        try (spools) {
+            return Writes.call(table.begin("load of " + plan.region().describe()), transaction -> {
+                if (!request.appends()) {
+                    Reservation.take(spark, transaction, plan.region().scope(), listener);
+                }
+                // The load that this one waited for may have been the same request.
+                Snapshot reserved = table.stored().newest();
+                return plan.replayIn(reserved).orElseGet(() -> {
+                    requireSameDefinition(plan, reserved, transaction);
+                    LoadPlan current = plan.under(reserved.definition());
+                    return new MirrorUpkeep(spark, current.source(), table.stored())
+                            .around(() -> commit(write(current, reserved, transaction), transaction));
+                });
             });
-        });
+        }
     }
 
     private Written write(LoadPlan plan, Snapshot snapshot, Transaction transaction) {
@@ -171,7 +175,7 @@ public final class Load {
                 plan,
                 snapshot,
                 transaction.table(),
-                intake -> write(intake.archivedBy(transaction), snapshot, transaction));
+                intake -> write(intake.keptFor(transaction, spools), snapshot, transaction));
     }
 
     /** Everything that touches the source goes through here, so that its failures name lines and show no secrets. */
@@ -217,9 +221,7 @@ public final class Load {
         LoadPlan plan = written.intake().plan();
         RowRemoval removal =
                 new RowRemoval(transaction, plan.definition(), plan.region().condition());
-        if (written.intake().deletes().keys().isPresent()) {
-            throw ErrorCode.UNSUPPORTED_OPERATION.error("Its source has deleted rows. Load it with full => true.");
-        }
+
         Change blank = written.intake().describe();
         NewParts added = new NewParts(transaction, written.definition(), written.parts());
         AtomicReference<LoadOutcome> result = new AtomicReference<>();
@@ -233,7 +235,7 @@ public final class Load {
             plan.requireNoRowsUnlessTold(newest);
             Change removing = written.intake().clears()
                     ? blank.clearing(newest)
-                    : plan.appends() ? blank : removal.addTo(blank, newest);
+                    : plan.appends() ? written.withDeletes(blank, newest, transaction) : removal.addTo(blank, newest);
             Change change = added.addTo(written.withDefinition(removing, newest, transaction), newest);
             written.intake().requireRowsUnlessAllowed(change.rowsAdded(), change.rowsRemoved());
             boolean changes = change.rowsAdded() > 0

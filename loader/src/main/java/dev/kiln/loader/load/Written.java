@@ -1,5 +1,6 @@
 package dev.kiln.loader.load;
 
+import dev.kiln.bridge.parts.UniqueRows;
 import dev.kiln.catalog.routing.SourceCopy;
 import dev.kiln.sources.SourceRows;
 import dev.kiln.sources.spelling.SourceForm;
@@ -30,6 +31,15 @@ record Written(Intake intake, TableDefinition definition, List<Part> parts, List
     private List<TableColumn> gained() {
         List<TableColumn> columns = definition.columns();
         return columns.subList(intake.plan().definition().columns().size(), columns.size());
+    }
+
+    /** Adds to a change the removal of the keys that the source has deleted. */
+    Change withDeletes(Change change, Snapshot newest, Transaction transaction) {
+        return intake.deletes()
+                .keys()
+                .flatMap(keys -> UniqueRows.of(transaction, newest.definition())
+                        .map(unique -> unique.deleting(keys, change, newest)))
+                .orElse(change);
     }
 
     /** Adds to a change what the load alters in the table, to which another load may have added columns meanwhile. */

@@ -4,6 +4,10 @@ import dev.kiln.error.KilnException;
 import dev.kiln.loader.load.MirrorUpkeep;
 import dev.kiln.loader.queue.Status.Problem;
 import dev.kiln.metadata.TableDescriptor;
+import dev.kiln.metadata.store.TableEntry;
+import dev.kiln.metadata.store.TableRecord;
+import dev.kiln.metadata.store.Tables;
+import dev.kiln.sources.Mirrors;
 import dev.kiln.sources.SourceSpec;
 import dev.kiln.sources.postgres.Subscription;
 import dev.kiln.table.definition.SourceFormat;
@@ -43,7 +47,33 @@ public final class MirrorStatus {
                 problems.add(new Problem("unchecked mirror", name, null, e.getMessage()));
             }
         }
+        problems.addAll(leftoverSlots(spark, warehouse.metastore().tables()));
         return problems;
+    }
+
+    private static List<Problem> leftoverSlots(SparkSession spark, Tables tables) {
+        List<Problem> problems = new ArrayList<>();
+        for (TableEntry entry : tables.all()) {
+            Optional.of(entry)
+                    .filter(table -> table.droppedAt() != null)
+                    .flatMap(table -> readable(tables, table.id()))
+                    .filter(table -> Mirrors.hasSlot(spark, table.id(), table.properties()))
+                    .ifPresent(table -> problems.add(new Problem(
+                            "leftover slot",
+                            table.tableName().toString(),
+                            entry.droppedAt(),
+                            "It was dropped, and its source still keeps the log for it. To end that, "
+                                    + Subscription.statementsToRelease(table.id()) + ".")));
+        }
+        return problems;
+    }
+
+    private static Optional<TableDescriptor> readable(Tables tables, String id) {
+        try {
+            return tables.findById(id).map(TableRecord::descriptor);
+        } catch (KilnException e) {
+            return Optional.empty();
+        }
     }
 
     private static Optional<Problem> judge(String table, Subscription.Lag lag, Duration allowed) {

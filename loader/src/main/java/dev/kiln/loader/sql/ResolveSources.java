@@ -95,17 +95,18 @@ public final class ResolveSources extends Rule<LogicalPlan> {
         return plan;
     }
 
-    /** A statement that lists no columns takes them, and the form of its files, from its source. */
+    /** A statement that lists no columns takes them, and the form of its files, from its source. So a mirror does its key. */
     private Completed fromSource(boolean listsColumns, TableSpec spec) {
         StructType none = new StructType();
-        Map<String, String> given = ScalaInterop.asJava(spec.properties());
+        Map<String, String> given = new TreeMap<>(ScalaInterop.asJava(spec.properties()));
+        SourceSpec.in(given).ifPresent(source -> given.putAll(SourceSchema.keyOf(spark, source)));
         return SourceSpec.in(given)
                 .filter(source -> !listsColumns)
                 .map(source -> SourceSchema.of(spark, source, none))
                 .map(found -> new Completed(
                         Replacing.requiringKey(found.columns(), given),
                         CommandNodes.withProperties(spec, found.addedTo(given))))
-                .orElse(new Completed(none, spec));
+                .orElse(new Completed(none, CommandNodes.withProperties(spec, given)));
     }
 
     /** Checks the form of files, and qualifies those of the given properties that name something. The others are the table's. */

@@ -73,6 +73,11 @@ public final class DatabaseServer {
         return Docker.answers() ? shared("PostgreSQL itself", DatabaseServer::postgresProcess) : postgres();
     }
 
+    /** One of the programs that come with a server, such as {@code pgbench}. */
+    public static Path program(String name) {
+        return Services.require(find(name), "Install " + name + ".");
+    }
+
     public static DatabaseServer mariadb() {
         return shared(
                 "MariaDB", () -> Docker.answers() ? Optional.of(mariadbContainer("UTC", PASSWORD)) : mariadbProcess());

@@ -18,11 +18,11 @@ public record Destination(String tableId, TableDefinition definition, Supplier<D
 
     /** Refuses a table that has none. */
     public List<TableColumn> key() {
-        if (definition.replacing().isEmpty()) {
+        if (definition.keys().unique() == null) {
             throw ErrorCode.INVALID_DEFINITION.error(
                     "Its source gives updates and deletes, and the table has no"
                             + " uniqueKey to say which rows they are of. Make it with the source's primary key as its uniqueKey.");
         }
-        return definition.keys().orderBy();
+        return definition.keys().rowKey();
     }
 }

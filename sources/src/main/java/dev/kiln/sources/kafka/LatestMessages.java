@@ -31,7 +31,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * Leaves a load into a replacing table one row for each key and version, since a write does not keep the order of its
+ * Leaves a load into a keyed table one row for each key and version, since a write does not keep the order of its
  * rows. Within a partition of the topic the highest offset wins. Between partitions, which have no order, the later
  * timestamp does.
  */
@@ -48,11 +48,11 @@ public final class LatestMessages {
 
     /** Takes rows that have the table's columns, and {@link Trace#ORDER} if each comes from one message. */
     public static Dataset<Row> of(Dataset<Row> rows, TableDefinition table) {
-        if (table.replacing().isEmpty()) {
+        if (table.keys().rule().isEmpty()) {
             return rows;
         }
-        Optional<TableColumn> version = table.replacing().map(Replacing::version);
-        Column[] sameKey = columns(Stream.concat(table.keys().orderBy().stream(), version.stream()));
+        Optional<TableColumn> version = table.keys().rule().map(Replacing::version);
+        Column[] sameKey = columns(Stream.concat(table.keys().rowKey().stream(), version.stream()));
         if (List.of(rows.columns()).contains(Trace.ORDER)) {
             return latest(rows, Window.partitionBy(sameKey));
         }

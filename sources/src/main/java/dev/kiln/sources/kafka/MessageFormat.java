@@ -89,6 +89,7 @@ public final class MessageFormat implements Serializable {
         @Nullable Object[] row = new Object[width + Trace.COLUMNS.size() + (ordered ? 1 : 0)];
         boolean isText = values instanceof JsonObject;
         try {
+            message.requireSound();
             values.fill(row, message);
         } catch (KilnException e) {
             isText = false;
@@ -99,8 +100,9 @@ public final class MessageFormat implements Serializable {
             others.settle(message);
         }
         row[width] = UTF8String.fromString(message.position());
-        if (message.value() != null) {
-            row[width + 1] = isText ? UTF8String.fromBytes(message.value()) : asText(message.value());
+        byte[] raw = message.raw();
+        if (raw != null) {
+            row[width + 1] = isText ? UTF8String.fromBytes(raw) : asText(raw);
         }
         if (ordered) {
             row[width + 3] =

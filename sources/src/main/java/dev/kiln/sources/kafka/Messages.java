@@ -2,6 +2,7 @@ package dev.kiln.sources.kafka;
 
 import dev.kiln.compat.Frames;
 import dev.kiln.sources.convert.Trace;
+import dev.kiln.sources.convert.Typing;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -22,13 +23,20 @@ public final class Messages {
 
     private final SparkSession spark;
     private final boolean skipsTombstones;
+    private final int partitions;
     private final boolean empty;
     private final Supplier<JavaRDD<Message>> all;
 
-    private Messages(SparkSession spark, KafkaOptions options, boolean empty, Supplier<JavaRDD<Message>> all) {
+    private Messages(
+            SparkSession spark,
+            boolean skipsTombstones,
+            int partitions,
+            boolean empty,
+            Supplier<JavaRDD<Message>> all) {
         this.empty = empty;
         this.spark = spark;
-        this.skipsTombstones = options.skipsTombstones();
+        this.skipsTombstones = skipsTombstones;
+        this.partitions = partitions;
         this.all = all;
     }
 
@@ -43,7 +51,8 @@ public final class Messages {
                 Math.max(cores, total / SHARED_TASK_OFFSETS));
         return new Messages(
                 spark,
-                options,
+                options.skipsTombstones(),
+                ranges.size(),
                 tasks.isEmpty(),
                 // By their numbers, since Kryo cannot read an immutable list.
                 () -> context.parallelize(
@@ -55,7 +64,8 @@ public final class Messages {
     static Messages whenRead(SparkSession spark, String topic, KafkaOptions options) {
         return new Messages(
                 spark,
-                options,
+                options.skipsTombstones(),
+                1,
                 false,
                 () -> JavaSparkContext.fromSparkContext(spark.sparkContext())
                         .parallelize(List.of(topic), 1)
@@ -63,6 +73,16 @@ public final class Messages {
                             Topic now = TopicReader.describe(name, options);
                             return RangeReader.read(now, now.partitions(), options, TombstoneGuard.NONE);
                         }));
+    }
+
+    /**
+     * What is inside them, if they are Debezium's events.
+     *
+     * @param key the names of the columns that identify a row
+     */
+    public Messages unwrapped(Typing typing, List<String> key, DebeziumOptions options) {
+        DebeziumEvents events = new DebeziumEvents(typing, key, partitions == 1, options);
+        return new Messages(spark, false, partitions, empty, () -> rdd().flatMap(events::unwrap));
     }
 
     /** With the columns of {@link Trace}. */

@@ -43,10 +43,10 @@ public final class OffsetVersions {
     private final Column version;
 
     public OffsetVersions(TableDefinition table) {
-        this.keyNames = table.keys().orderBy().stream().map(TableColumn::name).toList();
-        this.key = LatestMessages.columns(table.keys().orderBy().stream());
+        this.keyNames = table.keys().rowKey().stream().map(TableColumn::name).toList();
+        this.key = LatestMessages.columns(table.keys().rowKey().stream());
         this.version = functions.col(
-                table.replacing().map(Replacing::version).orElseThrow().quotedName());
+                table.keys().rule().map(Replacing::version).orElseThrow().quotedName());
     }
 
     /**

@@ -42,4 +42,11 @@ public record PostgresOptions(JdbcOptions jdbc, Optional<String> publication) {
         Optional<String> publication = Optional.ofNullable(others.remove(PUBLICATION));
         return new PostgresOptions(JdbcOptions.of(others), publication);
     }
+
+    /** Only those that it takes to connect, so that a mistake in another cannot keep a slot from being released. */
+    public static PostgresOptions toConnect(Map<String, String> options) {
+        Map<String, String> needed = new HashMap<>(options);
+        needed.keySet().retainAll(List.of("url", "user", "password", "driver"));
+        return of(needed);
+    }
 }

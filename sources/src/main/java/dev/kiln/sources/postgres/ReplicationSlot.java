@@ -32,6 +32,13 @@ record ReplicationSlot(String name, String table, JdbcOptions.Access access) imp
     /** The snapshot has exactly the transactions that committed before the slot's start. */
     record Start(Lsn position, SharedSnapshot snapshot) {}
 
+    boolean exists(Session session) throws SQLException {
+        return !session.list(
+                        Clause.of("SELECT 1 FROM pg_catalog.pg_replication_slots WHERE slot_name = ?", name),
+                        row -> true)
+                .isEmpty();
+    }
+
     /** Where a stream can start at the earliest. Empty if there is no such slot, or its log has been removed. */
     Optional<Lsn> confirmed(Session session) throws SQLException {
         Clause select = Clause.of("""

@@ -67,6 +67,16 @@ public final class Subscription {
         });
     }
 
+    public boolean hasSlot() {
+        return inShortSession(slot::exists);
+    }
+
+    /** How to do by hand what {@link #release} does, as a clause. */
+    public static String statementsToRelease(String tableId) {
+        return "run SELECT pg_drop_replication_slot('%1$s') and DROP PUBLICATION IF EXISTS %1$s in the source"
+                .formatted(nameFor(tableId));
+    }
+
     /** Whether both are in the same database, as far as their URLs tell. */
     public boolean isBeside(Subscription other) {
         return slot.access()

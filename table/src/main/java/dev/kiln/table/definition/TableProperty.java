@@ -57,7 +57,7 @@ public final class TableProperty<T> {
             "The kind of [source](sources.md), unless it is one of Spark's tables");
 
     public static final TableProperty<String> SOURCE_VALUE_FORMAT =
-            choice("sourceValueFormat", List.of("json"), null, "How Kafka's messages are decoded");
+            choice("sourceValueFormat", List.of("json", "debezium"), null, "How Kafka's messages are decoded");
 
     public static final TableProperty<String> SOURCE_SCHEMA = text("sourceSchema", "The fields of those messages");
 
