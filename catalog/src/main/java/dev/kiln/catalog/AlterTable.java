@@ -73,8 +73,13 @@ final class AlterTable {
             requireColumnInEachPart(name, newest, after);
             LogMetadata metadata =
                     newest.metadata().withDefinition(after, newest.metadata().createdAt());
-            return after.equals(before) ? Optional.empty() : Optional.of(blank.withMetadata(metadata));
+            return after.equals(before) ? Optional.empty() : Optional.of(describing(blank, before, after).withMetadata(metadata));
         });
+    }
+
+    /** To views and other copies, rows in other types or with other fields are other rows. */
+    private static Change describing(Change blank, TableDefinition before, TableDefinition after) {
+        return Compatibility.storeAlike(before, after) ? blank : blank.changingRows();
     }
 
     /** The engine cannot read a part that has none of the table's columns. */
@@ -83,7 +88,7 @@ final class AlterTable {
         List<TableColumn> kept = Compatibility.kept(before, after);
         if (kept.size() == before.columns().size()
                 || snapshot.parts().isEmpty()
-                || kept.stream().anyMatch(column -> !column.nullable())) {
+                || kept.stream().anyMatch(column -> !column.nullable() && column.initialValue().isEmpty())) {
             return;
         }
         if (kept.isEmpty()) {

@@ -8,20 +8,26 @@ import static org.apache.spark.sql.functions.struct;
 import static org.apache.spark.sql.functions.transform;
 import static org.apache.spark.sql.functions.when;
 
+import dev.kiln.annotation.Internal;
 import dev.kiln.bridge.ClickHouseTableV2;
 import dev.kiln.bridge.scan.Reading;
 import dev.kiln.bridge.scan.TableRead;
 import dev.kiln.compat.Frames;
 import dev.kiln.compat.ScalaInterop;
+import dev.kiln.table.definition.ColumnDefaults;
 import dev.kiln.table.definition.TableColumn;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.store.PinnedTable;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.BiFunction;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.EvalMode;
+import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.UpCast;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
@@ -30,26 +36,45 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import scala.Option;
 
-/** A table's rows, tombstones included, in the columns of an altered definition. A new column or field is NULL. */
-final class AlteredRows {
-    private AlteredRows() {}
+/** A table's rows, tombstones included, in the columns of an altered definition. A new column has its default, and a new field is NULL. */
+@Internal
+public final class AlteredRows {
+    private final BiFunction<Expression, DataType, Expression> cast;
 
+    private AlteredRows(BiFunction<Expression, DataType, Expression> cast) {
+        this.cast = cast;
+    }
+
+    /** With only the casts that lose nothing. */
     static Dataset<Row> of(PinnedTable table, TableDefinition altered) {
-        Dataset<Row> rows =
-                Frames.of(SparkSession.active(), ClickHouseTableV2.relationOf(TableRead.of(table, Reading.LATEST)));
-        List<String> stored = TableDefinition.physicalNames(table.definition().columns());
+        return new AlteredRows((value, type) -> new UpCast(value, type, ScalaInterop.seq(List.of())))
+                .rows(TableRead.of(table, Reading.LATEST), altered);
+    }
+
+    /** With ANSI casts, which fail on a value that does not fit. */
+    public static Dataset<Row> cast(TableRead read, TableDefinition altered, String zone) {
+        return new AlteredRows((value, type) -> new Cast(value, type, Option.apply(zone), EvalMode.ANSI()))
+                .rows(read, altered);
+    }
+
+    private Dataset<Row> rows(TableRead read, TableDefinition altered) {
+
+        Dataset<Row> rows = Frames.of(SparkSession.active(), ClickHouseTableV2.relationOf(read));
+        List<String> stored =
+                TableDefinition.physicalNames(read.table().definition().columns());
         Column[] values = altered.columns().stream()
                 .map(column -> valueOf(column, Frames.planOf(rows), stored.indexOf(column.physicalName())))
                 .toArray(Column[]::new);
         return rows.select(values);
     }
 
-    private static Column valueOf(TableColumn column, LogicalPlan rows, int position) {
+    private Column valueOf(TableColumn column, LogicalPlan rows, int position) {
         DataType type =
                 CharVarcharUtils.replaceCharVarcharWithString(column.field().dataType());
         if (position < 0) {
-            return lit(null).cast(type);
+            return Frames.column(ColumnDefaults.valueOf(column.field())).cast(type);
         }
         Column old = Frames.column(rows.output().apply(position));
         return convert(
@@ -60,7 +85,7 @@ final class AlteredRows {
     }
 
     /** Fields go by name, where a cast would take them by position. */
-    private static Column convert(Column value, DataType from, DataType to) {
+    private Column convert(Column value, DataType from, DataType to) {
         if (DataType.equalsIgnoreNullability(from, to)) {
             return value;
         }
@@ -78,14 +103,14 @@ final class AlteredRows {
                     convertEach(map_keys(value), old.keyType(), altered.keyType()),
                     convertEach(map_values(value), old.valueType(), altered.valueType()));
         }
-        return Frames.column(new UpCast(Frames.expressionOf(value), to, ScalaInterop.seq(List.of())));
+        return Frames.column(cast.apply(Frames.expressionOf(value), to));
     }
 
-    private static Column convertEach(Column array, DataType from, DataType to) {
+    private Column convertEach(Column array, DataType from, DataType to) {
         return transform(array, (Column element) -> convert(element, from, to));
     }
 
-    private static Column fieldOf(Column struct, StructType old, StructField field) {
+    private Column fieldOf(Column struct, StructType old, StructField field) {
         return old.getFieldIndex(field.name()).isEmpty()
                 ? lit(null).cast(field.dataType())
                 : convert(struct.getField(field.name()), old.apply(field.name()).dataType(), field.dataType());

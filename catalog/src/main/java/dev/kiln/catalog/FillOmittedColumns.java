@@ -4,20 +4,21 @@ import dev.kiln.bridge.ClickHouseTableV2;
 import dev.kiln.compat.Catalyst;
 import dev.kiln.compat.CommandNodes;
 import dev.kiln.compat.ScalaInterop;
+import dev.kiln.table.definition.ColumnDefaults;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.InsertIntoStatement;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.types.StructField;
 import scala.runtime.AbstractPartialFunction;
 
 /**
- * Gives NULL to the nullable columns that an {@code INSERT} with a column list or {@code BY NAME} leaves out. Spark does
+ * Gives their defaults, or NULL, to the columns that an {@code INSERT} with a column list or {@code BY NAME} leaves out. Spark does
  * that only for its own tables, so adding a column would otherwise break every such statement.
  */
 public final class FillOmittedColumns extends Rule<LogicalPlan> {
@@ -55,13 +56,16 @@ public final class FillOmittedColumns extends Rule<LogicalPlan> {
                 .filter(name -> insert.partitionSpec().apply(name).isDefined())
                 .toList();
         List<Attribute> omitted = columns.stream()
-                .filter(column -> column.nullable() && !isAmong(column, named) && !isAmong(column, constant))
+                .filter(column -> (column.nullable()
+                                || ColumnDefaults.sqlOf(fieldOf(column)).isPresent())
+                        && !isAmong(column, named)
+                        && !isAmong(column, constant))
                 .toList();
         if (omitted.isEmpty()) {
             return insert;
         }
         List<NamedExpression> filled = new ArrayList<>(values);
-        omitted.forEach(column -> filled.add(Catalyst.alias(new Literal(null, column.dataType()), column.name())));
+        omitted.forEach(column -> filled.add(Catalyst.alias(ColumnDefaults.valueOf(fieldOf(column)), column.name())));
         if (!insert.byName()) {
             omitted.forEach(column -> listed.add(column.name()));
         }
@@ -70,5 +74,9 @@ public final class FillOmittedColumns extends Rule<LogicalPlan> {
 
     private boolean isAmong(Attribute column, List<String> names) {
         return names.stream().anyMatch(name -> (Boolean) conf().resolver().apply(name, column.name()));
+    }
+
+    private static StructField fieldOf(Attribute column) {
+        return new StructField(column.name(), column.dataType(), column.nullable(), column.metadata());
     }
 }

@@ -1,6 +1,7 @@
 package dev.kiln.catalog;
 
 import dev.kiln.compat.ScalaInterop;
+import dev.kiln.table.definition.ColumnDefaults;
 import dev.kiln.views.definition.ViewTable;
 import java.util.List;
 import java.util.function.Function;
@@ -102,7 +103,7 @@ final class InformationSchema {
             return RowFactory.create(
                     column.name(),
                     index + 1,
-                    null,
+                    ColumnDefaults.sqlOf(column).orElse(null),
                     yesIf(column.nullable()),
                     size.type().catalogString(),
                     size.characters(),

@@ -41,6 +41,7 @@ import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
 import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.catalog.TableWritePrivilege;
 import org.apache.spark.sql.connector.catalog.functions.UnboundFunction;
@@ -51,6 +52,11 @@ import org.apache.spark.sql.types.StructType;
 @SuppressWarnings("deprecation")
 public final class InternalCatalog extends NamespaceCatalog
         implements StagingTableCatalog, FunctionCatalog, CatalogWithProcedures {
+    @Override
+    public Set<TableCatalogCapability> capabilities() {
+        return Set.of(TableCatalogCapability.SUPPORT_COLUMN_DEFAULT_VALUE);
+    }
+
     @Override
     public Identifier[] listTables(String[] namespace) throws NoSuchNamespaceException {
         List<SystemTable> builtIn = SystemTables.in(namespace, this);

@@ -8,6 +8,7 @@ import dev.kiln.compat.ScalaInterop;
 import dev.kiln.compat.Trees;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.metadata.Names;
+import dev.kiln.table.definition.ColumnDefaults;
 import dev.kiln.table.runtime.SqlFragments;
 import dev.kiln.table.store.PinnedTable;
 import java.util.Collections;
@@ -143,7 +144,7 @@ record OptionedWrite(TableTarget target, LogicalPlan rows, boolean byName, Repla
         return options.dynamic().get() ? Plain.PARTITIONS : new Matching(Literal.TrueLiteral());
     }
 
-    /** The rows with the table's columns and types. A column that they lack is NULL. */
+    /** The rows with the table's columns and types. A column that they lack has its default, or NULL. */
     private Dataset<Row> fitted(SparkSession spark, StructType columns) {
         LogicalPlan arranged = rows;
         if (byName) {
@@ -162,7 +163,7 @@ record OptionedWrite(TableTarget target, LogicalPlan rows, boolean byName, Repla
                     Stream.of(columns.fields())
                             .<NamedExpression>map(column -> names.contains(Names.key(column.name()))
                                     ? given.get(names.indexOf(Names.key(column.name())))
-                                    : Catalyst.alias(new Literal(null, column.dataType()), column.name()))
+                                    : Catalyst.alias(ColumnDefaults.valueOf(column), column.name()))
                             .toList(),
                     rows);
         }

@@ -6,7 +6,7 @@ import dev.kiln.table.store.FollowUp;
 import dev.kiln.table.store.ProtocolUpgrade;
 import dev.kiln.table.store.Warehouse;
 import dev.kiln.table.store.WarehouseSettings;
-import dev.kiln.views.definition.DependentViews;
+import dev.kiln.views.refresh.DependentViews;
 import dev.kiln.views.refresh.ViewKeeper;
 import java.util.List;
 import java.util.Map;

@@ -5,16 +5,21 @@ import static java.util.Objects.requireNonNull;
 import dev.kiln.engine.Cancellation;
 import dev.kiln.engine.Engine;
 import dev.kiln.engine.sql.Expr;
+import dev.kiln.engine.sql.FormerType;
 import dev.kiln.engine.sql.Literals;
 import dev.kiln.engine.sql.Query;
+import dev.kiln.engine.sql.Relation;
 import dev.kiln.engine.sql.TableShape;
 import dev.kiln.error.KilnException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Stored parts as a read-only table of the engine. */
@@ -25,20 +30,40 @@ final class Mount {
     private final ScratchTable table;
     private final TableShape shape;
     private final LinkedParts links;
+    private final Relation.EngineTable source;
     /** Set, if at all, before the mount is shared. */
     private @Nullable RowMask mask;
 
-    private Mount(Engine engine, TableShape shape, Collection<PartFiles> parts) {
+    private Mount(Engine engine, TableShape shape, Collection<PartFiles> parts, List<FormerType> formerTypes) {
         this.engine = engine;
         this.table = new ScratchTable(engine);
         this.shape = shape;
         this.links = new LinkedParts(table, parts);
+        this.source = new Relation.EngineTable(
+                table.source().database(), table.source().name(), formerTypes);
     }
 
+    /** The parts must have their sort key in one type. A skip index that they have in several is not used. */
     static Mount attach(Engine engine, TableShape shape, Collection<PartFiles> parts, Cancellation cancellation) {
-        Mount mount = new Mount(engine, shape, parts);
+        Set<List<FormerType>> kinds = IndexedTypes.group(shape, parts).keySet();
+        Predicate<FormerType> isShared = former -> kinds.stream().allMatch(kind -> kind.contains(former));
+        List<FormerType> shared =
+                kinds.iterator().next().stream().filter(isShared).toList();
+        Set<String> mixed = kinds.stream()
+                .flatMap(List::stream)
+                .filter(isShared.negate())
+                .map(former -> former.column().name())
+                .collect(Collectors.toSet());
+        if (!Collections.disjoint(mixed, shape.orderBy())) {
+            throw new IllegalArgumentException("The parts are sorted in several types of " + mixed);
+        }
+        Mount mount = new Mount(engine, shape, parts, shared);
         try {
-            mount.links.attach(engine, shape.forQueries(), List.of("table_readonly = 1"), cancellation);
+            mount.links.attach(
+                    engine,
+                    shape.withoutIndexesOn(mixed).forQueries(shared),
+                    List.of("table_readonly = 1"),
+                    cancellation);
             return mount;
         } catch (RuntimeException e) {
             mount.drop();
@@ -85,7 +110,7 @@ final class Mount {
 
     /** The rows of some of the mounted parts. */
     Query rowsOf(Collection<PartFiles> parts) {
-        Query all = Query.from(table.source());
+        Query all = Query.from(source);
         if (parts.size() == parts().size()) {
             return all;
         }

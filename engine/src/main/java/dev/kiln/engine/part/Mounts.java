@@ -54,9 +54,11 @@ public final class Mounts {
         Map<Mount, List<PartFiles>> pieces = reuse(shape, missing);
         if (pieces.isEmpty() || !missing.isEmpty()) {
             try {
-                Mount fresh = attach(shape, missing, cancellation);
-                pieces.put(fresh, List.copyOf(missing));
-                use(fresh);
+                for (List<PartFiles> alike : IndexedTypes.group(shape, missing).values()) {
+                    Mount fresh = attach(shape, alike, cancellation);
+                    pieces.put(fresh, alike);
+                    use(fresh);
+                }
             } catch (RuntimeException e) {
                 release(pieces.keySet());
                 throw e;

@@ -1,4 +1,5 @@
 package dev.kiln.engine.sql;
+import java.util.Optional;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.partitioningBy;
@@ -21,18 +22,25 @@ import java.util.stream.Stream;
 final class Conditions {
     private static final String OPAQUE = "identity";
 
+    /** A list is a call with no name. */
+    private static final Set<String> PLAIN_IN_HINTS = Set.of("", OPAQUE, "isNull", "isNotNull");
+
     private Conditions() {}
 
     /** The conjuncts of a {@code WHERE}. One that is also a hint is spelt once, and serves as both. */
-    static List<Expr> where(List<Expr> conjuncts) {
+    static List<Expr> where(List<Expr> conjuncts, Relation from) {
         Set<Expr> hints = conjuncts.stream()
-                .flatMap(term -> term instanceof Expr.Hint hint ? Stream.of(hint.condition()) : Stream.empty())
+                .flatMap(term -> term instanceof Expr.Hint hint ? adapted(hint, from).stream() : Stream.empty())
                 .collect(toCollection(LinkedHashSet::new));
         List<Expr> terms = new ArrayList<>();
         conjuncts.stream()
                 .filter(term -> !(term instanceof Expr.Hint))
                 .flatMap(Conditions::conjunctsOf)
                 .forEachOrdered(term -> terms.add(hints.remove(term) ? term : opaque(term)));
+        // Within indexHint, the engine does not know a key that is an expression. Every row that is wanted passes a hint.
+        List<Expr> ofExpressions = hints.stream().filter(hint -> hint.contains(Conditions::isComputedKey)).toList();
+        terms.addAll(ofExpressions);
+        ofExpressions.forEach(hints::remove);
         if (!hints.isEmpty()) {
             terms.add(Expr.call("indexHint", Expr.and(List.copyOf(hints))));
         }
@@ -58,6 +66,20 @@ final class Conditions {
                 ? conjuncts
                 : Stream.concat(requireNonNull(byOpacity.get(false)).stream(), Stream.of(opaque(Expr.and(hidden))))
                         .toList();
+    }
+
+    private static Optional<Expr> adapted(Expr.Hint hint, Relation from) {
+        Optional<Expr> condition = Optional.of(hint.condition());
+        if (from instanceof Relation.EngineTable table) {
+            for (FormerType former : table.formerTypes()) {
+                condition = condition.flatMap(former::respell);
+            }
+        }
+        return condition;
+    }
+
+    private static boolean isComputedKey(Expr part) {
+        return part instanceof Expr.Call call && !PLAIN_IN_HINTS.contains(call.function());
     }
 
     private static Expr opaque(Expr condition) {

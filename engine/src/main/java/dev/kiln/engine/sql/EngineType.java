@@ -1,4 +1,5 @@
 package dev.kiln.engine.sql;
+import java.util.function.Function;
 
 import static java.util.stream.Collectors.joining;
 
@@ -9,6 +10,21 @@ import java.util.stream.IntStream;
 /** A ClickHouse data type. */
 public sealed interface EngineType extends Serializable {
     String sql();
+
+    /** The same with other names for the fields of each tuple. They are asked for from the outside in, and may be none. */
+    default EngineType withFieldNames(Function<TupleOf, List<String>> naming) {
+        if (this instanceof ArrayOf array) {
+            return new ArrayOf(array.element().withFieldNames(naming));
+        }
+        if (this instanceof MapOf map) {
+            return new MapOf(map.key().withFieldNames(naming), map.value().withFieldNames(naming));
+        }
+        if (!(this instanceof TupleOf tuple)) {
+            return this;
+        }
+        List<String> names = naming.apply(tuple);
+        return new TupleOf(tuple.fields().stream().map(field -> field.withFieldNames(naming)).toList(), names);
+    }
 
     /** The types that take no argument. */
     enum Plain implements EngineType {
@@ -83,10 +99,16 @@ public sealed interface EngineType extends Serializable {
         }
     }
 
-    /** A tuple whose fields are named by position: {@code f1}, {@code f2} and so on. */
-    record TupleOf(List<EngineType> fields) implements EngineType {
+    /** A tuple. The engine converts one to another by the names of their fields, and by position if either has none. */
+    record TupleOf(List<EngineType> fields, List<String> names) implements EngineType {
         public TupleOf {
             fields = List.copyOf(fields);
+            names = List.copyOf(names);
+        }
+
+        /** With fields that are named by position: {@code f1}, {@code f2} and so on. */
+        public TupleOf(List<EngineType> fields) {
+            this(fields, IntStream.range(0, fields.size()).mapToObj(TupleOf::fieldName).toList());
         }
 
         public static String fieldName(int index) {
@@ -97,7 +119,7 @@ public sealed interface EngineType extends Serializable {
         public String sql() {
             return IntStream.range(0, fields.size())
                     .mapToObj(
-                            index -> fieldName(index) + " " + fields.get(index).sql())
+                            index -> (names.isEmpty() ? "" : names.get(index) + " ") + fields.get(index).sql())
                     .collect(joining(", ", "Tuple(", ")"));
         }
     }

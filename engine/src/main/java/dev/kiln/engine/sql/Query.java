@@ -83,7 +83,7 @@ public record Query(
     }
 
     /** The engine moves a filter into the branches of a union, but not a hint. */
-    private Query withHintsOnTables() {
+    Query withHintsOnTables() {
         if (!(from instanceof Relation.UnionAll union)) {
             return this;
         }

@@ -23,8 +23,17 @@ public sealed interface Relation extends Serializable {
     /** Rows that are not in the engine yet. {@link Query#bind} puts a real source in its place. */
     record Input(int number, String label) implements Relation {}
 
-    record EngineTable(String database, String name) implements Relation {
+    /** {@code formerTypes} are those in which its parts are indexed, to which hints are adapted. */
+    record EngineTable(String database, String name, List<FormerType> formerTypes) implements Relation {
         public static final EngineTable ONE_ROW = new EngineTable("system", "one");
+
+        public EngineTable {
+            formerTypes = List.copyOf(formerTypes);
+        }
+
+        public EngineTable(String database, String name) {
+            this(database, name, List.of());
+        }
     }
 
     /** The winning version of each key of a table with {@link TableShape.Versions}. */

@@ -141,16 +141,17 @@ public final class Sql {
                         shape.columns().stream().map(Sql::definition),
                         shape.indexes().stream().map(Sql::definition))
                 .collect(joining(", "));
-        String primaryKey = shape.primaryKey().isEmpty() ? "" : " PRIMARY KEY " + key(shape.primaryKey());
+        String primaryKey = shape.primaryKey().isEmpty() ? "" : " PRIMARY KEY " + key(shape, shape.primaryKey());
         TableShape.Versions versions = shape.versions();
         String engine = versions == null
                 ? "MergeTree"
                 : "ReplacingMergeTree(" + (versions.column() == null ? "" : identifier(versions.column())) + ")";
-        return "(" + members + ") ENGINE = " + engine + " ORDER BY " + key(shape.orderBy()) + primaryKey;
+        return "(" + members + ") ENGINE = " + engine + " ORDER BY " + key(shape, shape.orderBy()) + primaryKey;
     }
 
-    private static String select(Query query, String columns) {
-        List<Expr> conjuncts = Conditions.where(query.where());
+    private static String select(Query given, String columns) {
+        Query query = given.withHintsOnTables();
+        List<Expr> conjuncts = Conditions.where(query.where(), query.from());
         List<Expr> where = readsParquet(query.from()) ? Conditions.inOneStep(conjuncts) : conjuncts;
         return "SELECT " + (columns.isEmpty() ? "*" : columns) + " FROM " + of(query.from())
                 + (where.isEmpty() ? "" : " WHERE " + of(Expr.and(where)))
@@ -176,8 +177,8 @@ public final class Sql {
         return of(order.key()) + (order.ascending() ? " ASC" : " DESC") + (order.nullsFirst() ? " NULLS FIRST" : "");
     }
 
-    private static String key(List<String> columns) {
-        return columns.isEmpty() ? "tuple()" : "(" + list(columns, Sql::identifier) + ")";
+    private static String key(TableShape shape, List<String> names) {
+        return names.isEmpty() ? "tuple()" : "(" + list(names, name -> of(shape.key(name))) + ")";
     }
 
     private static String definition(ColumnShape column) {

@@ -1,4 +1,7 @@
 package dev.kiln.engine.sql;
+import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.Set;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -10,19 +13,27 @@ import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
-/** What the engine must know of a table to write or read its parts. */
+/**
+ * What the engine must know of a table to write or read its parts.
+ *
+ * @param computedKeys the expressions for those names in {@code orderBy} that do not stand for a column as it is
+ */
 public record TableShape(
         List<ColumnShape> columns,
         List<String> orderBy,
         List<String> primaryKey,
         List<SkipIndex> indexes,
-        @Nullable Versions versions)
-        implements Serializable {
+        @Nullable Versions versions, Map<String, Expr> computedKeys) implements Serializable {
     public TableShape {
         columns = List.copyOf(columns);
         orderBy = List.copyOf(orderBy);
         primaryKey = List.copyOf(primaryKey);
         indexes = List.copyOf(indexes);
+        computedKeys = Map.copyOf(computedKeys);
+    }
+
+    public TableShape(List<ColumnShape> columns, List<String> orderBy, List<String> primaryKey, List<SkipIndex> indexes, @Nullable Versions versions) {
+        this(columns, orderBy, primaryKey, indexes, versions, Map.of());
     }
 
     public TableShape(
@@ -53,12 +64,11 @@ public record TableShape(
                                         column.type(),
                                         Expr.call(
                                                 "defaultValueOfTypeName",
-                                                Literals.string(column.type().sql()))))
+                                                Literals.string(column.type().sql())), column.retyped()))
                         .toList(),
                 orderBy,
                 primaryKey,
-                indexes,
-                versions);
+                indexes, versions, computedKeys);
     }
 
     /** This shape, but each column that the other has too is as it is there. */
@@ -71,22 +81,44 @@ public record TableShape(
                         .toList(),
                 orderBy,
                 primaryKey,
-                indexes,
-                versions);
+                indexes, versions, computedKeys);
     }
 
-    /** The same files, with each index declared on its {@link IndexKind#keyForHints}. */
-    public TableShape forQueries() {
-        List<SkipIndex> declared = indexes.stream()
-                .map(index ->
-                        new SkipIndex(index.kind(), index.column(), index.kind().keyForHints(index.column())))
+    /** The columns that parts may have in an index in an earlier type. */
+    public List<ColumnShape> retypedKeys() {
+        return columns.stream()
+                .filter(column -> column.retyped()
+                        && (orderBy.contains(column.name()) || indexes.stream().anyMatch(index -> index.column().equals(column.name()))))
                 .toList();
-        return new TableShape(columns, orderBy, primaryKey, declared, versions);
+    }
+
+    public TableShape withoutIndexesOn(Set<String> names) {
+        return new TableShape(columns, orderBy, primaryKey, indexes.stream().filter(index -> !names.contains(index.column())).toList(), versions, computedKeys);
+    }
+
+    /** For parts that are indexed in these types, with each index declared on its {@link IndexKind#keyForHints}. */
+    public TableShape forQueries(List<FormerType> formerTypes) {
+        Map<String, FormerType> byName = formerTypes.stream().collect(Collectors.toMap(former -> former.column().name(), former -> former));
+        List<SkipIndex> declared = new ArrayList<>();
+        for (SkipIndex index : indexes) {
+            FormerType former = byName.get(index.column());
+            if (former == null || former.canDeclare(index.kind())) {
+                declared.add(new SkipIndex(index.kind(), index.column(), index.kind().keyForHints(former == null ? index.key() : former.key())));
+            }
+        }
+        Map<String, Expr> keys = new HashMap<>(computedKeys);
+        byName.forEach((name, former) -> keys.put(name, former.key()));
+        return new TableShape(columns, orderBy, primaryKey, declared, versions, keys);
+    }
+
+    /** What a name in {@code orderBy} stands for. */
+    public Expr key(String name) {
+        return computedKeys.getOrDefault(name, Expr.column(name));
     }
 
     public TableShape withColumn(ColumnShape column) {
         return new TableShape(
-                Stream.concat(columns.stream(), Stream.of(column)).toList(), orderBy, primaryKey, indexes, versions);
+                Stream.concat(columns.stream(), Stream.of(column)).toList(), orderBy, primaryKey, indexes, versions, computedKeys);
     }
 
     /** Makes rows with one sort key versions of one row. The highest in {@code column} wins, and then the last stored. */
@@ -114,11 +146,11 @@ public record TableShape(
         }
 
         /**
-         * How a hint names a column to reach such an index. A set index would take up any condition on its bare column,
+         * How a hint names a key to reach such an index. A set index would take up any condition on its bare column,
          * however well hidden.
          */
-        public Expr keyForHints(String column) {
-            return this == SET ? Expr.call("identity", Expr.column(column)) : Expr.column(column);
+        public Expr keyForHints(Expr key) {
+            return this == SET ? Expr.call("identity", key) : key;
         }
     }
 }

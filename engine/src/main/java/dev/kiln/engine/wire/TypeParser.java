@@ -7,14 +7,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** Reads the type names in a result's header. */
-final class TypeParser {
+/** Reads the engine's names of types. */
+public final class TypeParser {
     private static final Map<String, EngineType> PLAIN = Arrays.stream(EngineType.Plain.values())
             .collect(Collectors.toUnmodifiableMap(EngineType::sql, type -> type));
 
     private TypeParser() {}
 
-    static EngineType parse(String text) {
+    public static EngineType parse(String text) {
         EngineType plain = PLAIN.get(text);
         if (plain != null) {
             return plain;

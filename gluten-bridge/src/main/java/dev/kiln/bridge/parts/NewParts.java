@@ -28,6 +28,13 @@ public final class NewParts {
         this.parts = parts;
     }
 
+    /** Less strict than {@link Transaction#requireLayout}: finished parts also fit wider types and other fields. */
+    public static void requireFit(Transaction transaction, TableDefinition writtenAs, TableDefinition current) {
+        if (!Compatibility.acceptsParts(current, writtenAs)) {
+            throw transaction.conflict("its columns or layout changed meanwhile");
+        }
+    }
+
     /**
      * Adds the parts to a change that has everything else in it. If no other row stays, the table takes their encoding;
      * otherwise they are rewritten in the table's. With a unique key, the rows that lose are masked.
@@ -47,7 +54,7 @@ public final class NewParts {
     private Change addAlone(Change change, Snapshot snapshot) {
         LogMetadata metadata = Objects.requireNonNullElse(change.metadata(), snapshot.metadata());
         TableDefinition current = metadata.definition();
-        transaction.requireLayout(writtenAs, current);
+        requireFit(transaction, writtenAs, current);
         if (parts.isEmpty() || Compatibility.encodeAlike(current, writtenAs)) {
             return change.adding(parts);
         }

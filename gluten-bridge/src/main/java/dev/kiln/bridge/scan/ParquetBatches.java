@@ -13,7 +13,6 @@ import java.nio.file.NoSuchFileException;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSError;
 import org.apache.hadoop.fs.FileStatus;
@@ -41,15 +40,14 @@ final class ParquetBatches implements PartitionReader<ColumnarBatch> {
     private final Configuration settings;
     private @Nullable PartitionedFile piece;
     private @Nullable VectorizedParquetRecordReader reader;
+    private @Nullable ColumnarBatch batch;
 
     ParquetBatches(ParquetReading reading, List<PartitionedFile> pieces) {
         this.reading = reading;
         this.pieces = pieces.iterator();
         settings = new Configuration(reading.root().configuration());
         settings.set(ParquetInputFormat.READ_SUPPORT_CLASS, ParquetReadSupport.class.getName());
-        settings.set(
-                ParquetReadSupport.SPARK_ROW_REQUESTED_SCHEMA(),
-                reading.storedSchema().json());
+
         settings.setBoolean(SQLConf.CASE_SENSITIVE().key(), false);
         settings.setBoolean(SQLConf.PARQUET_BINARY_AS_STRING().key(), false);
         settings.setBoolean(SQLConf.PARQUET_INT96_AS_TIMESTAMP().key(), true);
@@ -79,7 +77,8 @@ final class ParquetBatches implements PartitionReader<ColumnarBatch> {
 
     @Override
     public ColumnarBatch get() {
-        return requireNonNull(reader).resultBatch();
+        requireNonNull(batch).setNumRows(requireNonNull(reader).resultBatch().numRows());
+        return batch;
     }
 
     /** The piece that the batch is from. */
@@ -109,9 +108,16 @@ final class ParquetBatches implements PartitionReader<ColumnarBatch> {
                 DataSourceUtils.datetimeRebaseSpec(notes::get, modeOf(conf, SQLConf.PARQUET_REBASE_MODE_IN_READ()));
         RebaseSpec int96 =
                 DataSourceUtils.int96RebaseSpec(notes::get, modeOf(conf, SQLConf.PARQUET_INT96_REBASE_MODE_IN_READ()));
+        EvolvedFile columns = new EvolvedFile(reading, footer.getFileMetaData());
         Configuration ofFile = new Configuration(settings);
+        ofFile.set(
+                ParquetReadSupport.SPARK_ROW_REQUESTED_SCHEMA(),
+                columns.requested().json());
         ofFile.setBoolean(ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED, !(path instanceof VerifiedFile));
-        RowGroupFilter.of(reading.condition(), readFrom(footer.getFileMetaData().getSchema()), calendar)
+        RowGroupFilter.of(
+                        reading.condition(),
+                        readFrom(footer.getFileMetaData().getSchema(), columns.comparable()),
+                        calendar)
                 .ifPresent(filter -> ParquetInputFormat.setFilterPredicate(ofFile, filter));
         reader = new VectorizedParquetRecordReader(
                 null,
@@ -123,15 +129,15 @@ final class ParquetBatches implements PartitionReader<ColumnarBatch> {
                 conf.parquetVectorizedReaderBatchSize());
         FileSources.initialize(reader, new FileSplit(path, file.start(), file.length(), new String[0]), ofFile, footer);
         reader.initBatch(reading.constantSchema(), file.partitionValues());
+        batch = columns.asWanted(reader.resultBatch());
     }
 
     /** A filter takes any other column for NULL. Delta 4 writes the partition columns into its files, and they are not read. */
-    private MessageType readFrom(MessageType file) {
-        String[] read = reading.storedSchema().fieldNames();
+    private static MessageType readFrom(MessageType file, List<String> read) {
         return new MessageType(
                 file.getName(),
                 file.getFields().stream()
-                        .filter(field -> Stream.of(read).anyMatch(field.getName()::equalsIgnoreCase))
+                        .filter(field -> read.stream().anyMatch(field.getName()::equalsIgnoreCase))
                         .toList());
     }
 

@@ -82,7 +82,7 @@ public record ParquetReading(
         return new StructType(columns.stream()
                         .map(column -> DataTypes.createStructField(
                                 column.physicalName(),
-                                definition.isLink() ? column.type() : StoredTypes.logType(column.type()),
+                                definition.isLink() ? column.type() : StoredTypes.logType(column.storedType()),
                                 true))
                         .toArray(StructField[]::new))
                 .asNullable();
@@ -180,7 +180,7 @@ public record ParquetReading(
         return fileSchema(definition, columnsWhere(true));
     }
 
-    private List<TableColumn> columnsWhere(boolean constant) {
+    List<TableColumn> columnsWhere(boolean constant) {
         return columns.stream()
                 .filter(column -> isConstant(column, definition) == constant
                         && !column.physicalName().equals(RowColumn.PHYSICAL_NAME))

@@ -7,6 +7,7 @@ import dev.kiln.compat.ScalaInterop;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.error.KilnException;
 import dev.kiln.metadata.Names;
+import dev.kiln.table.definition.ColumnDefaults;
 import dev.kiln.table.definition.TableColumn;
 import dev.kiln.table.definition.TableDefinition;
 import java.io.Serializable;
@@ -22,7 +23,6 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.plans.logical.AppendData;
@@ -55,7 +55,7 @@ record StreamColumns(List<Expression> values) implements Serializable {
         for (TableColumn column : definition.columns()) {
             if (given.stream().noneMatch(value -> isNamed(column, value.name()))) {
                 requireOptional(column, table, definition);
-                filled.add(Catalyst.alias(new Literal(null, column.type()), column.name()));
+                filled.add(Catalyst.alias(ColumnDefaults.valueOf(column.field()), column.name()));
             }
         }
         LogicalPlan rows = new Project(ScalaInterop.seq(filled), PlanNodes.noRows(given));
@@ -78,7 +78,8 @@ record StreamColumns(List<Expression> values) implements Serializable {
         boolean groups = definition.transformSpecs().stream()
                 .flatMap(transform -> transform.columns().stream())
                 .anyMatch(name -> isNamed(column, name));
-        if (groups || !column.nullable()) {
+        if ((groups || !column.nullable())
+                && ColumnDefaults.sqlOf(column.field()).isEmpty()) {
             throw refusal(
                     table,
                     "the stream has no column " + column.name() + ", which "

@@ -70,7 +70,7 @@ final class TableWrite implements WriteTarget {
             Function<Snapshot, Change> removal = removal(open, Change.of(mode.operation(), parameters), rows.parts());
             NewParts added = new NewParts(open, writtenAs, rows.parts());
             request.commit(open, rows, mode.operation() + parameters, newest -> {
-                open.requireLayout(definition(), newest);
+                NewParts.requireFit(open, definition(), newest.definition());
                 return Optional.of(added.addTo(removal.apply(newest), newest))
                         .filter(change -> request.isSet()
                                 || !change.added().isEmpty()

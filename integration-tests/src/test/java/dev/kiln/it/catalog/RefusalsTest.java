@@ -70,7 +70,7 @@ class RefusalsTest extends KilnSpark {
         assertRefused("CREATE TABLE t (s struct<>)", "in column s", "cannot be stored");
         assertRefused("CREATE TABLE t AS SELECT map() AS m", "in column m", "cannot be stored");
         assertRefused("CREATE TABLE t AS SELECT make_interval(1, 1, 1) AS i", "interval");
-        assertRefused("CREATE TABLE t (a int DEFAULT 1)", "default value");
+        assertRefused("CREATE TABLE t (a int DEFAULT array(1))", "DEFAULT");
         assertRefused("CREATE TABLE `t$parts` (a int)", "reserved");
         sql("SET spark.sql.caseSensitive = true");
         assertRefused("CREATE TABLE t (a int, A int)", "two columns are named A");

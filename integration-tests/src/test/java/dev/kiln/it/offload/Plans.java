@@ -17,7 +17,7 @@ import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
 import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 
 /** Looks inside the physical plans of queries. */
-final class Plans {
+public final class Plans {
     private Plans() {}
 
     static List<SparkPlan> nodes(Dataset<Row> query) {
@@ -57,14 +57,14 @@ final class Plans {
     }
 
     /** Runs the query, with the result cache off from now on, and returns a metric of its scan, offloaded or not. */
-    static long metric(Dataset<Row> query, String name) {
+    public static long metric(Dataset<Row> query, String name) {
         query.sparkSession().conf().set(KilnSettings.RESULT_CACHE_ENABLED.key(), false);
         query.collectAsList();
         return metricOf(query, name);
     }
 
     /** Of a query that has run. */
-    static long metricOf(Dataset<Row> query, String name) {
+    public static long metricOf(Dataset<Row> query, String name) {
         return nodes(query).stream()
                 .filter(node -> node.metrics().contains(name))
                 .mapToLong(node -> node.metrics().apply(name).value())

@@ -2,7 +2,6 @@ package dev.kiln.it.schema;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.kiln.engine.FileTrees;
 import dev.kiln.it.KilnSpark;
@@ -213,11 +212,9 @@ class AlterColumnsTest extends KilnSpark {
     @ParameterizedTest
     @CsvSource(delimiter = ';', quoteCharacter = '"', textBlock = """
         ADD COLUMN c int NOT NULL; cannot be NOT NULL
-        ALTER COLUMN n TYPE bigint; present type
-        ALTER COLUMN v DROP NOT NULL; may be NULL
-        ADD COLUMN s.c int; by position
-        DROP COLUMN s.a; by position
-        ALTER COLUMN s.b FIRST; by position
+        ALTER COLUMN n TYPE string; does not widen
+        ALTER COLUMN k TYPE bigint; bucket of each
+        ALTER COLUMN s.a TYPE string; does not widen
         SET TBLPROPERTIES (orderByKey = 'n'); orderByKey
         SET TBLPROPERTIES (primaryKey = 'k'); primaryKey
         SET TBLPROPERTIES (bucketNum = 3); buckets
@@ -247,10 +244,7 @@ class AlterColumnsTest extends KilnSpark {
         assertRefused("ALTER TABLE t RENAME COLUMN n TO ID", "already has a column ID");
         assertRefused("ALTER TABLE t ADD COLUMN e struct<>", "column e", "cannot be stored");
         assertRefused("ALTER TABLE t SET TBLPROPERTIES (setIndexKey = 'idd')", "Did you mean id?");
-        for (String change : List.of("ADD COLUMN c int DEFAULT 1", "ALTER COLUMN n SET DEFAULT 1")) {
-            assertThatThrownBy(() -> sql("ALTER TABLE t " + change))
-                    .hasMessageFindingMatch("(?i)default.* not supported|not support.*default");
-        }
+        assertRefused("ALTER TABLE t ALTER COLUMN n SET DEFAULT array(1)", "DEFAULT", "`n`");
         assertThat(table("t").snapshot().version()).isZero();
     }
 

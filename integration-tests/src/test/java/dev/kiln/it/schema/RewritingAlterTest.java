@@ -57,7 +57,7 @@ class RewritingAlterTest extends KilnSpark {
                 "SET spark.kiln.write.requestId = once",
                 "INSERT INTO t VALUES (-1, -1)");
 
-        followAdviceOf("ALTER TABLE t ALTER COLUMN n TYPE bigint");
+        followAdviceOf("ALTER TABLE t ALTER COLUMN n TYPE string");
 
         sql("INSERT INTO src VALUES (3, 3)", "CALL system.load(table => 't', incremental => true)");
         assertThat(rows("SELECT n FROM t ORDER BY n")).containsExactly("-1", "0", "1", "2", "3");
@@ -66,16 +66,13 @@ class RewritingAlterTest extends KilnSpark {
 
     @ParameterizedTest
     @CsvSource(delimiter = ';', quoteCharacter = '"', textBlock = """
-        mergetree; ALTER COLUMN k TYPE decimal(12,1);     1.0|x |{2, 3}|[{4}, NULL]|{5 -> {6}}
-        mergetree; ALTER COLUMN k DROP NOT NULL;          1|x |{2, 3}|[{4}, NULL]|{5 -> {6}}
-        mergetree; ADD COLUMN s.c int FIRST;              1|x |{NULL, 2, 3}|[{4}, NULL]|{5 -> {6}}
-        mergetree; DROP COLUMN s.a;                       1|x |{3}|[{4}, NULL]|{5 -> {6}}
-        mergetree; ALTER COLUMN s.b FIRST;                1|x |{3, 2}|[{4}, NULL]|{5 -> {6}}
-        mergetree; ALTER COLUMN l.element.a TYPE double;  1|x |{2, 3}|[{4.0}, NULL]|{5 -> {6}}
-        mergetree; ADD COLUMN m.value.b string;           1|x |{2, 3}|[{4}, NULL]|{5 -> {6, NULL}}
+        mergetree; ALTER COLUMN k TYPE float;             1.0|x |{2, 3}|[{4}, NULL]|{5 -> {6}}
+        mergetree; ALTER COLUMN l.element.a TYPE float;   1|x |{2, 3}|[{4.0}, NULL]|{5 -> {6}}
+        mergetree; ALTER COLUMN m.value.a TYPE float;     1|x |{2, 3}|[{4}, NULL]|{5 -> {6.0}}
+        mergetree; ADD COLUMNS (s.c int FIRST, d array<int> DEFAULT array(7)); 1|x |{NULL, 2, 3}|[{4}, NULL]|{5 -> {6}}|[7]
         mergetree; SET TBLPROPERTIES (lowCardKey = 'c');  1|x |{2, 3}|[{4}, NULL]|{5 -> {6}}
         mergetree; SET TBLPROPERTIES (orderByKey = 'c');  1|x |{2, 3}|[{4}, NULL]|{5 -> {6}}
-        parquet;   ALTER COLUMN s.b TYPE double;          1|x |{2, 3.0}|[{4}, NULL]|{5 -> {6}}
+        parquet;   ALTER COLUMN s.b TYPE float;           1|x |{2, 3.0}|[{4}, NULL]|{5 -> {6}}
         """)
     void theAdviceKeepsEachValueUnderItsName(String format, String change, String expected) {
         sql(
@@ -121,7 +118,7 @@ class RewritingAlterTest extends KilnSpark {
         sql("CREATE TABLE t (id int)", "INSERT INTO t VALUES (1)", ALLOW);
         Held insert = new Held(newSession(), "INSERT INTO t SELECT int(hold(id)) FROM range(2, 3, 1, 1)");
 
-        sql("ALTER TABLE t ALTER COLUMN id TYPE bigint");
+        sql("ALTER TABLE t ALTER COLUMN id TYPE string");
 
         assertThatThrownBy(insert::finish).hasMessageContaining("changed meanwhile");
         assertThat(rows("SELECT * FROM t")).containsExactly("1");

@@ -4,20 +4,29 @@ import dev.kiln.compat.ScalaInterop;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.error.KilnException;
 import dev.kiln.table.definition.Layout;
+import dev.kiln.table.definition.Retyping;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.definition.TransformSpec;
 import dev.kiln.table.runtime.SqlFragments;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.catalyst.parser.CatalystSqlParser;
 import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.parser.ParserInterface;
 import org.apache.spark.sql.catalyst.plans.logical.CreateTable;
+import org.apache.spark.sql.types.Metadata;
+import org.apache.spark.sql.types.StructType;
 
 /** What a user asks of a new layout, as text. What is absent stays as it is, and what is blank is taken away. */
-public record LayoutChange(Optional<String> orderBy, Optional<String> partitionBy, Optional<String> bucketBy) {
+public record LayoutChange(
+        Optional<String> orderBy,
+        Optional<String> partitionBy,
+        Optional<String> bucketBy,
+        Optional<String> columnTypes) {
     public static final LayoutChange NONE = new LayoutChange(Optional.empty(), Optional.empty(), Optional.empty());
 
     private static final Pattern INTO_BUCKETS =
@@ -26,6 +35,10 @@ public record LayoutChange(Optional<String> orderBy, Optional<String> partitionB
             "Write what PARTITIONED BY takes, such as 'months(ts), region', or '' for no partitions";
     private static final String BUCKETS =
             "Write it like 'origin INTO 8 BUCKETS' or 'bucket(8, origin)', or '' for no buckets";
+
+    public LayoutChange(Optional<String> orderBy, Optional<String> partitionBy, Optional<String> bucketBy) {
+        this(orderBy, partitionBy, bucketBy, Optional.empty());
+    }
 
     TableDefinition applyTo(TableDefinition table) {
         try {
@@ -39,13 +52,32 @@ public record LayoutChange(Optional<String> orderBy, Optional<String> partitionB
             if (bucketBy.isPresent()) {
                 layout = layout.bucketedBy(buckets(bucketBy.get()), table);
             }
-            return layout.applyTo(table);
+            Retyping retyping =
+                    columnTypes.map(text -> Retyping.of(types(text), table)).orElse(Retyping.NONE);
+            return retyping.changes(table)
+                    ? retyping.applyTo(table, layout, UUID.randomUUID().toString())
+                    : layout.applyTo(table);
         } catch (KilnException e) {
             throw e.code()
                     .error(
                             "The new layout is refused: " + e.getMessage()
                                     + (e.getMessage().endsWith("?") ? "" : "."),
                             e);
+        }
+    }
+
+    private static StructType types(String text) {
+        KilnException refusal = ErrorCode.INVALID_ARGUMENT.error("column_types cannot be '" + text
+                + "'. Write only names and types, such as 'id string, amount decimal(18,2)'");
+        try {
+            StructType columns = SqlFragments.parse(text, new CatalystSqlParser()::parseTableSchema);
+            if (Arrays.stream(columns.fields())
+                    .anyMatch(column -> !column.nullable() || !column.metadata().equals(Metadata.empty()))) {
+                throw refusal;
+            }
+            return columns;
+        } catch (ParseException e) {
+            throw refusal;
         }
     }
 

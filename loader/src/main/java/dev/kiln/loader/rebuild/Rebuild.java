@@ -18,7 +18,7 @@ import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.store.Transaction;
 import dev.kiln.table.store.WriterRole;
 import dev.kiln.table.store.Writes;
-import dev.kiln.views.definition.DependentViews;
+import dev.kiln.views.refresh.DependentViews;
 import dev.kiln.views.definition.Rebinding;
 import dev.kiln.views.definition.View;
 import dev.kiln.views.definition.ViewDraft;
@@ -149,7 +149,7 @@ public final class Rebuild {
         }
         if (!asked.applyTo(target).equals(target)) {
             throw ErrorCode.INVALID_ARGUMENT.error("It has a paused rebuild into another layout." + wayOut
-                    + ", or leave out order_by, partition_by and bucket_by to resume it.");
+                    + ", or leave out order_by, partition_by, bucket_by and column_types to resume it.");
         }
         return target;
     }

@@ -2,7 +2,6 @@ package dev.kiln.loader.rebuild;
 
 import static java.util.stream.Collectors.groupingBy;
 
-import dev.kiln.bridge.ClickHouseTableV2;
 import dev.kiln.bridge.parts.Bins;
 import dev.kiln.bridge.parts.PartJob;
 import dev.kiln.bridge.parts.SortParts;
@@ -10,10 +9,12 @@ import dev.kiln.bridge.scan.Portion;
 import dev.kiln.bridge.scan.Reading;
 import dev.kiln.bridge.scan.TableRead;
 import dev.kiln.bridge.write.PendingRows;
+import dev.kiln.catalog.AlteredRows;
 import dev.kiln.compat.Frames;
 import dev.kiln.engine.sql.TableShape;
 import dev.kiln.sources.region.LoadedRanges;
 import dev.kiln.table.definition.Layout;
+import dev.kiln.table.definition.Retyping;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.log.LogMetadata;
 import dev.kiln.table.log.Part;
@@ -31,8 +32,9 @@ import java.util.TreeMap;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 import org.apache.spark.sql.connector.read.Batch;
 
@@ -72,9 +74,10 @@ final class TableBackfill implements Backfill {
         Portion portion = keepingTies(Portion.next(candidates, copied.applyAsLong(open.get(0)), maxRows));
         return Optional.of(new Batch(portion.rows(), true, () -> {
             TableDefinition target = shadow.targetOver(table.snapshot());
-            Map<Portion, List<Part>> made = Layout.of(target).groupsAs(Layout.of(table.definition()))
-                    ? sortInEngine(portion, target)
-                    : Map.of(portion, regroup(portion, target));
+            Map<Portion, List<Part>> made =
+                    !shadow.blueprint().convertsRows() && Layout.of(target).groupsAs(Layout.of(table.definition()))
+                            ? sortInEngine(portion, target)
+                            : Map.of(portion, regroup(portion, target));
             return () -> copies.add(made);
         }));
     }
@@ -118,8 +121,14 @@ final class TableBackfill implements Backfill {
         }
         ZoneId zone = DateTimeUtils.getZoneId(
                 SparkSession.active().sessionState().conf().sessionLocalTimeZone());
+        // To views and other copies, rows in other types are other rows.
+        boolean sameRows =
+                Retyping.between(live.definition(), metadata.definition()).equals(Retyping.NONE);
         return LoadedRanges.afterNewLayout(
-                swap, live, new Snapshot(live.version(), live.committedAt(), metadata, List.of(), live.state()), zone);
+                sameRows ? swap : swap.changingRows(),
+                live,
+                new Snapshot(live.version(), live.committedAt(), metadata, List.of(), live.state()),
+                zone);
     }
 
     /** Ends a portion of a replacing table before the first sequence of which it lacks a part. See {@link Copies}. */
@@ -168,10 +177,11 @@ final class TableBackfill implements Backfill {
     }
 
     private List<Part> regroup(Portion portion, TableDefinition target) {
-        LogicalPlan rows = ClickHouseTableV2.relationOf(
-                TableRead.of(table.only(portion.parts()), Reading.LATEST).within(portion));
+        TableRead read =
+                TableRead.of(table.only(portion.parts()), Reading.LATEST).within(portion);
+        Dataset<Row> rows = AlteredRows.cast(read, target, shadow.blueprint().zone());
         long sequence = Part.highestSequence(portion.parts());
-        return PendingRows.writeDistinct(shadow.transaction(), target, Frames.of(SparkSession.active(), rows)).stream()
+        return PendingRows.writeDistinct(shadow.transaction(), target, rows).stream()
                 .map(part -> part.withSequence(sequence))
                 .map(part -> target.replacing().isPresent() ? part.withDistinctKeys() : part)
                 .toList();

@@ -104,6 +104,9 @@ record LoadFiles(FileQuery query, List<ParquetFile> files, WriteLimits limits) i
 
     /** Fails on a value that is too large. The tuple has the engine run the check without copying the column. */
     private Expr bounded(Expr value, TableColumn column) {
+        if (column.evolution().isRestructured()) {
+            return column.byPosition(value);
+        }
         if (StoredTypes.engineType(column.type()) != EngineType.Plain.STRING) {
             return value;
         }

@@ -30,9 +30,20 @@ public record ParquetTableInput(ParquetScan scan) implements ParquetInput {
                 && read.partsRoot().isLocal()
                 && scan.parts().size() <= MAX_FILES
                 && scan.parts().stream().allMatch(part -> part.blocks() != null)
+                && hasOnlyPresentTypes(scan)
                 && scan.columns().stream()
                         .allMatch(column -> ParquetInput.canRead(column) && isInCalendar(column, scan.parts()));
         return fits ? Optional.of(new ParquetTableInput(scan)) : Optional.empty();
+    }
+
+    /** The engine is not trusted to widen what it reads from a file. */
+    private static boolean hasOnlyPresentTypes(ParquetScan scan) {
+        if (scan.columns().stream()
+                .allMatch(column -> column.evolution().widenings().isEmpty())) {
+            return true;
+        }
+        long shape = scan.table().definition().shape().checksum();
+        return scan.parts().stream().allMatch(part -> part.shapeChecksum() == shape);
     }
 
     /** The engine's reader refuses other dates. A part from before the column was added has no statistics of it. */

@@ -6,6 +6,7 @@ import dev.kiln.compat.SparkTypes;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.error.KilnException;
 import dev.kiln.metadata.Names;
+import dev.kiln.table.definition.ColumnDefaults;
 import dev.kiln.table.definition.TableColumn;
 import dev.kiln.table.definition.TableProperty;
 import dev.kiln.table.setting.KilnSettings;
@@ -64,7 +65,7 @@ public final class ColumnMatcher {
                 available.stream().collect(Collectors.groupingBy(attribute -> Names.key(attribute.name())));
         return source.select(columns.stream()
                 .map(column -> Frames.column(
-                                limitLength(convert(find(column, byName, available), column, conversions), column))
+                                limitLength(convert(valueFor(column, byName, available), column, conversions), column))
                         .as(column.name()))
                 .toArray(Column[]::new));
     }
@@ -187,11 +188,16 @@ public final class ColumnMatcher {
         return "'" + StringUtils.abbreviate(text.toString().replaceAll("[\r\n]+$|\0", ""), MAX_VALUE_LENGTH) + "'";
     }
 
-    private static Attribute find(TableColumn column, Map<String, List<Attribute>> byName, List<Attribute> available) {
+    /** A column that the source lacks has its default. */
+    private static Expression valueFor(
+            TableColumn column, Map<String, List<Attribute>> byName, List<Attribute> available) {
         List<Attribute> found = byName.getOrDefault(Names.key(column.name()), List.of());
         if (found.size() > 1) {
             throw ErrorCode.SOURCE_SCHEMA_MISMATCH.error("The source has " + found.size() + " columns named "
                     + column.name() + ", and names match ignoring case. Rename all but one.");
+        }
+        if (found.isEmpty() && ColumnDefaults.sqlOf(column.field()).isPresent()) {
+            return ColumnDefaults.valueOf(column.field());
         }
         if (found.isEmpty()) {
             throw ErrorCode.SOURCE_SCHEMA_MISMATCH.error(

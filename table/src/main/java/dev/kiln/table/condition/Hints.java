@@ -41,7 +41,7 @@ public final class Hints {
         Map<TableColumn, Expr> ofSets = new HashMap<>();
         keys.indexes()
                 .forEach((kind, columns) -> columns.forEach(column ->
-                        (kind == IndexKind.SET ? ofSets : bare).put(column, kind.keyForHints(column.physicalName()))));
+                        (kind == IndexKind.SET ? ofSets : bare).put(column, kind.keyForHints(column.reference()))));
         return Stream.of(bare, ofSets)
                 .filter(indexed -> !indexed.isEmpty())
                 .flatMap(indexed -> new Hints(indexed, column -> Part.statsOf(column, parts)).of(condition))

@@ -159,7 +159,7 @@ public final class PartMatcher {
 
     /** A partition's label is its whole value, where a long string's bounds are cut short and a linked file has none. */
     private @Nullable ValueStats stats(TableColumn column, Part part) {
-        ValueStats measured = part.stats().get(column.physicalName());
+        ValueStats measured = part.statsOf(column);
         int level = measured == null || SparkTypes.isString(column.type())
                 ? definition.partitioning().indexOf(new PartitionField.ByValue(column))
                 : -1;

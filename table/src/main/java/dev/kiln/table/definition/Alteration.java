@@ -6,6 +6,7 @@ import dev.kiln.error.ErrorCode;
 import dev.kiln.error.KilnException;
 import dev.kiln.metadata.TableName;
 import dev.kiln.table.setting.KilnSettings;
+import dev.kiln.table.types.StoredTypes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +26,7 @@ import org.apache.spark.sql.connector.catalog.TableChange.RenameColumn;
 import org.apache.spark.sql.connector.catalog.TableChange.SetProperty;
 import org.apache.spark.sql.connector.catalog.TableChange.UpdateColumnDefaultValue;
 import org.apache.spark.sql.connector.catalog.TableChange.UpdateColumnPosition;
+import org.apache.spark.sql.connector.catalog.TableChange.UpdateColumnType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -41,6 +43,8 @@ public final class Alteration {
 
     private static final String REBUILD =
             "CALL system.rebuild with order_by, partition_by or bucket_by, which leaves the table in use";
+
+    private static final String RETYPE = "CALL system.rebuild with column_types, which leaves the table in use";
 
     private final TableDefinition before;
     private final boolean hasParts;
@@ -75,7 +79,7 @@ public final class Alteration {
             TableName table, TableDefinition definition, List<? extends TableChange> changes) {
         Alteration alteration = new Alteration(definition, true);
         TableDefinition altered = alteration.applyAll(table, changes);
-        return alteration.reasonToRewrite == null ? Optional.empty() : Optional.of(altered);
+        return alteration.reasonToRewrite == null ? Optional.empty() : Optional.of(altered.rewritten());
     }
 
     /**
@@ -134,17 +138,19 @@ public final class Alteration {
     private void apply(ColumnChange change) {
         String name = change.fieldNames()[0];
         boolean whole = change.fieldNames().length == 1;
-        if (change instanceof UpdateColumnDefaultValue
-                || (change instanceof AddColumn add && add.defaultValue() != null)) {
-            throw ErrorCode.UNSUPPORTED_OPERATION.error(
-                    "column defaults are not supported, and rows from before a column was added have NULL in it. Leave DEFAULT out, and fill the column with UPDATE");
+        boolean givesDefault = change instanceof UpdateColumnDefaultValue
+                || (change instanceof AddColumn add && add.defaultValue() != null);
+        if (givesDefault && !whole) {
+            throw ErrorCode.UNSUPPORTED_OPERATION.error("the field " + String.join(".", change.fieldNames())
+                    + " cannot have a default. Leave DEFAULT out, or give its column one");
         }
         if (change instanceof DeleteColumn drop && Boolean.TRUE.equals(drop.ifExists()) && !exists(drop.fieldNames())) {
             return;
         }
-        if (hasParts && change instanceof AddColumn add && !add.isNullable()) {
+        if (hasParts && change instanceof AddColumn add && !add.isNullable() && initialValueOf(add) == null) {
             throw ErrorCode.UNSUPPORTED_OPERATION.error("the new column " + String.join(".", add.fieldNames())
-                    + " cannot be NOT NULL, because the table's rows have no value for it. Leave NOT NULL out");
+                    + " cannot be NOT NULL, because the table's rows have no value for it. Leave NOT NULL out"
+                    + (whole ? ", or give it a DEFAULT" : ""));
         }
         renamesField |= !whole && change instanceof RenameColumn;
         if (whole && change instanceof AddColumn add) {
@@ -159,6 +165,9 @@ public final class Alteration {
                 columns.remove(column);
                 columns.add(indexOf(move.position()), column);
             }
+        } else if (change instanceof UpdateColumnDefaultValue update) {
+            TableColumn column = find(name);
+            columns.set(columns.indexOf(column), column.with(ColumnDefaults.with(column.field(), defaultOf(update))));
         } else {
             edit(find(name), change);
         }
@@ -167,12 +176,35 @@ public final class Alteration {
     private void add(AddColumn add) {
         String name = add.fieldNames()[0];
         requireFree(name);
-        StructField field = DataTypes.createStructField(name, add.dataType(), add.isNullable());
+        StructField plain = DataTypes.createStructField(name, add.dataType(), add.isNullable());
+        StructField field = ColumnDefaults.with(
+                add.comment() == null ? plain : plain.withComment(add.comment()),
+                add.defaultValue() == null ? null : add.defaultValue().getSql());
+        Object initial = initialValueOf(add);
+        Optional<ColumnEvolution> evolution = initial == null
+                ? Optional.of(ColumnEvolution.NONE)
+                : ColumnEvolution.startingWith(initial, StoredTypes.erase(add.dataType()));
+        if (evolution.isEmpty()) {
+            needRewrite("they can take the default of " + name
+                    + " as they are only if it is a number, text, bytes, a time or a boolean. " + REWRITE);
+            history = history.inNewLineage();
+        }
         columns.add(
                 indexOf(add.position()),
-                new TableColumn(
-                        add.comment() == null ? field : field.withComment(add.comment()),
-                        PhysicalNames.forAdded(name, history.takenBeside(columns))));
+                TableColumn.of(
+                        field,
+                        PhysicalNames.forAdded(name, history.takenBeside(columns)),
+                        evolution.orElse(ColumnEvolution.NONE)));
+    }
+
+    private static @Nullable Object initialValueOf(AddColumn add) {
+        return add.defaultValue() == null ? null : add.defaultValue().getValue().value();
+    }
+
+    @SuppressWarnings("deprecation")
+    private static @Nullable String defaultOf(UpdateColumnDefaultValue update) {
+        String sql = update.newDefaultValue();
+        return sql == null || sql.isEmpty() ? null : sql;
     }
 
     private void drop(TableColumn column) {
@@ -189,7 +221,14 @@ public final class Alteration {
         if (use.equals(TableProperty.TTL.key())) {
             return "Unset ttl first";
         }
-        return before.replacing().isPresent() ? COPY : "First " + REBUILD;
+        return before.replacing().isPresent()
+                        || List.of(
+                                        TableProperty.UNIQUE_KEY.key(),
+                                        TableProperty.VERSION_COLUMN.key(),
+                                        TableProperty.DELETED_COLUMN.key())
+                                .contains(use)
+                ? COPY
+                : "First " + REBUILD;
     }
 
     private void rename(TableColumn column, String name) {
@@ -202,17 +241,23 @@ public final class Alteration {
     }
 
     private void edit(TableColumn column, ColumnChange change) {
-        ColumnEdit edit = ColumnEdit.of(column, change);
-        edit.obstacle().ifPresent(obstacle -> {
-            boolean isKey =
-                    before.replacing().isPresent() && before.keys().orderBy().contains(column);
-            if (isKey && !edit.keepsValuesApart()) {
+        ColumnEdit edit = ColumnEdit.of(column, change, before.format());
+        Optional<String> obstacle = edit.obstacle().or(() -> LayoutTypes.obstacle(before, column, edit.after()));
+        TableColumn after = edit.after();
+        if (obstacle.isPresent()) {
+            if (before.identifiesRowsBy(column) && !ColumnEdit.keepsValuesApart(column.type(), after.type())) {
                 requireNoParts("two values of the key column " + column.name() + " could become one");
             }
-            needRewrite(obstacle + ". " + REWRITE);
+            needRewrite(obstacle.get() + ". "
+                    + (change instanceof UpdateColumnType
+                            ? RETYPE + ". Or, " + StringUtils.uncapitalize(REWRITE)
+                            : REWRITE));
+        }
+        if (obstacle.isPresent() || (!hasParts && !after.isStoredAs(column))) {
             history = history.inNewLineage();
-        });
-        columns.set(columns.indexOf(column), edit.after());
+            after = new TableColumn(after.field(), after.physicalName());
+        }
+        columns.set(columns.indexOf(column), after);
     }
 
     private TableDefinition result() {
@@ -220,6 +265,9 @@ public final class Alteration {
             throw ErrorCode.INVALID_DEFINITION.error("it would have no column left. Add another first");
         }
         TableDefinition.checkColumns(columns);
+        columns.stream()
+                .filter(column -> !before.columns().contains(column))
+                .forEach(column -> ColumnDefaults.check(column.field()));
         TableDefinition resolved = mentions.withProperties(
                         PropertyChecks.check(mentions.properties(), before.properties()))
                 .resolve(columns)
@@ -233,6 +281,10 @@ public final class Alteration {
                         Compatibility.counterparts(before.autoLowCardinality(), resolved).stream()
                                 .filter(column -> SparkTypes.isString(column.type()))
                                 .toList());
+        if (hasParts && before.replacing().isPresent() && after.keys().unique() != null) {
+            throw ErrorCode.UNSUPPORTED_OPERATION.error(
+                    "it is a replacing table with rows. CALL system.rebuild with unique_key, which converts it");
+        }
         Compatibility.differenceInRowsThatCount(before, after)
                 .ifPresent(aspect -> requireNoParts(aspect + " decides which of them count"));
         Compatibility.differenceInLayout(before, after)

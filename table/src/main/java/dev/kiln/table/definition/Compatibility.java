@@ -27,6 +27,11 @@ public final class Compatibility {
      * may still differ.
      */
     public static boolean accepts(TableDefinition current, TableDefinition written) {
+        return acceptsParts(current, written) && storeAlike(current, written);
+    }
+
+    /** As {@link #accepts}, for finished parts, which are read as any others are once a column has been widened or given other fields. */
+    public static boolean acceptsParts(TableDefinition current, TableDefinition written) {
         if (!sameLineage(current, written)) {
             return current.hasLayoutOf(written);
         }
@@ -38,16 +43,20 @@ public final class Compatibility {
                 && written.columns().stream()
                         .allMatch(column -> inCurrent
                                 .of(column)
-                                .map(now -> TextLengths.fit(column, now))
+                                .map(now -> now.isStoredAs(column)
+                                        ? TextLengths.fit(column, now)
+                                        : StoredChange.isReadable(column, now, current.format())
+                                                && TextLengths.fitOrHasNone(column, now))
                                 .orElseGet(() -> current.history().hasRetired(column)))
                 // A restore brings a retired column back with its values, which rewritten rows would have lost.
                 && current.columns().stream()
                         .filter(column -> !inWritten.has(column))
                         .allMatch(column ->
-                                column.nullable() && !written.history().hasRetired(column));
+                                (column.nullable() || column.initialValue().isPresent())
+                                        && !written.history().hasRetired(column));
     }
 
-    /** Whether a plan that copies whole rows of one definition does so for the other: no column differs but in its comment. */
+    /** Whether a plan that copies whole rows of one definition does so for the other: no column differs but in its comment or default. */
     public static boolean acceptsPlansFor(TableDefinition current, TableDefinition analysed) {
         return accepts(current, analysed) && uncommented(current).equals(uncommented(analysed));
     }
@@ -55,6 +64,13 @@ public final class Compatibility {
     /** The columns of one definition that another has too. */
     public static List<TableColumn> kept(TableDefinition from, TableDefinition to) {
         return counterparts(to.columns(), from);
+    }
+
+    /** Whether the columns that both have are of one type in both, with the same fields. */
+    public static boolean storeAlike(TableDefinition one, TableDefinition other) {
+        Counterparts inOther = Counterparts.in(other);
+        return one.columns().stream()
+                .allMatch(column -> inOther.of(column).map(column::isStoredAs).orElse(true));
     }
 
     /** Whether the columns that both have are stored with a dictionary in both or in neither. */
@@ -90,8 +106,9 @@ public final class Compatibility {
         for (TableColumn column : current.columns()) {
             TableColumn seen = inAnalysed
                     .of(column)
-                    .filter(then ->
-                            sameLineage(analysed, current) ? TextLengths.readAlike(then, column) : then.equals(column))
+                    .filter(then -> sameLineage(analysed, current)
+                            ? then.isStoredAs(column) && TextLengths.readAlike(then, column)
+                            : then.equals(column))
                     .orElseGet(
                             () -> analysed.findColumn(column.name()).isEmpty() ? column : outOfTheWay(column, taken));
             columns.add(seen);
@@ -121,17 +138,24 @@ public final class Compatibility {
 
     private static List<TableColumn> uncommented(TableDefinition definition) {
         return definition.columns().stream()
-                .map(column -> new TableColumn(column.field().withComment(""), column.physicalName()))
+                .map(column -> column.with(ColumnDefaults.with(column.field().withComment(""), null)))
                 .toList();
     }
 
     private static Map<String, List<?>> replacingRule(TableDefinition definition) {
         Optional<Replacing> replacing = definition.replacing();
-        Function<Function<Replacing, @Nullable TableColumn>, List<?>> role = column ->
-                TableDefinition.physicalNames(replacing.map(column).stream().toList());
+        Function<Function<Replacing, @Nullable TableColumn>, List<?>> role = column -> TableDefinition.physicalNames(
+                definition.keys().rule().map(column).stream().toList());
         List<TableColumn> key = replacing.isPresent() ? definition.keys().orderBy() : List.of();
         Map<String, List<?>> rule = new LinkedHashMap<>();
         rule.put(TableProperty.MERGE_MODE.key(), List.of(replacing.isPresent()));
+        rule.put(
+                TableProperty.UNIQUE_KEY.key(),
+                replacing.isPresent()
+                        ? List.of()
+                        : TableDefinition.physicalNames(definition.keys().rowKey()).stream()
+                                .sorted()
+                                .toList());
         rule.put(TableProperty.VERSION_COLUMN.key(), role.apply(Replacing::version));
         rule.put(TableProperty.DELETED_COLUMN.key(), role.apply(Replacing::deleted));
         rule.put(

@@ -2,6 +2,7 @@ package dev.kiln.table.definition;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.kiln.compat.SparkTypes;
 import dev.kiln.error.ErrorCode;
 import java.util.Collections;
 import java.util.List;
@@ -54,10 +55,12 @@ public record Layout(
 
     /** The definition in this layout, checked as a new table's would be. */
     public TableDefinition applyTo(TableDefinition table) {
+        return equals(of(table)) ? table : applyTo(table, table.columns());
+    }
+
+    /** The same, with the table's columns in other types. */
+    TableDefinition applyTo(TableDefinition table, List<TableColumn> columns) {
         Layout before = of(table);
-        if (equals(before)) {
-            return table;
-        }
         if (table.replacing().isPresent() && !Set.copyOf(orderBy).equals(Set.copyOf(before.orderBy))) {
             throw ErrorCode.INVALID_DEFINITION.error(
                     "the sort key of a replacing table says which rows are versions of one another, so its columns ("
@@ -78,9 +81,11 @@ public record Layout(
         List<TransformSpec> transforms = renamed(
                 Stream.concat(partitioning.stream(), buckets.stream()).toList(), name -> visibleName(table, name));
         new DefinitionSize(table.schema(), transforms, properties).requireWithinLimitsOr(DefinitionSize.of(table));
-        return TableDefinition.resolve(table.columns(), transforms, properties)
-                .withHistory(table.history())
-                .withAutoLowCardinality(table.autoLowCardinality());
+        TableDefinition resolved = TableDefinition.resolve(columns, transforms, properties);
+        return resolved.withHistory(table.history())
+                .withAutoLowCardinality(Compatibility.counterparts(table.autoLowCardinality(), resolved).stream()
+                        .filter(column -> SparkTypes.isString(column.type()))
+                        .toList());
     }
 
     private static List<String> listed(TableDefinition table, TableProperty<?> property) {

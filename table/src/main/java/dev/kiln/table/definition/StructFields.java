@@ -1,13 +1,14 @@
 package dev.kiln.table.definition;
 
-import dev.kiln.engine.sql.EngineType;
 import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Literals;
 import dev.kiln.table.types.StoredTypes;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -20,45 +21,80 @@ public final class StructFields {
     /** Statistics are in every log entry. */
     private static final int MOST = 50;
 
-    private final Map<List<String>, TableColumn> byPath = new LinkedHashMap<>();
+    private final TableColumn column;
 
-    private StructFields() {}
+    private StructFields(TableColumn column) {
+        this.column = column;
+    }
 
     /** The first few, by the names that lead to each. Only MergeTree parts have any. */
     public static Map<List<String>, TableColumn> of(TableDefinition definition) {
-        StructFields fields = new StructFields();
-        for (TableColumn column : definition.columns()) {
-            if (column.field().dataType() instanceof StructType
-                    && !definition.format().isParquet()) {
-                fields.add(
-                        List.of(column.name()),
-                        (Expr.ColumnRef) column.reference(),
-                        (StructType) column.type(),
-                        column.nullable() ? 1 : 0);
-            }
-        }
-        return fields.byPath;
+        return definition.format().isParquet()
+                ? Map.of()
+                : definition.columns().stream()
+                        .flatMap(StructFields::in)
+                        .limit(MOST)
+                        .collect(Collectors.toMap(
+                                Field::path, Field::column, (first, second) -> first, LinkedHashMap::new));
+    }
+
+    record Field(List<String> path, TableColumn column) {}
+
+    /** All those of one column. */
+    static Stream<Field> in(TableColumn column) {
+        return column.field().dataType() instanceof StructType
+                ? new StructFields(column)
+                        .in(
+                                List.of(column.name()),
+                                column.physicalName(),
+                                column.reference(),
+                                (StructType) column.type(),
+                                (StructType) column.storedType(),
+                                column.nullable() ? 1 : 0)
+                : Stream.empty();
     }
 
     /** @param wrappers how many of the structs on the way may be NULL, and so are {@linkplain StoredTypes arrays} */
-    private void add(List<String> names, Expr.ColumnRef stored, StructType struct, int wrappers) {
-        for (int index = 0; index < struct.length() && byPath.size() < MOST; index++) {
+    private Stream<Field> in(
+            List<String> names, String physicalName, Expr values, StructType struct, StructType stored, int wrappers) {
+        return IntStream.range(0, struct.length()).boxed().flatMap(index -> {
             StructField field = struct.fields()[index];
-            Expr.ColumnRef inner = stored.subcolumn(EngineType.TupleOf.fieldName(index));
-            List<String> path = new ArrayList<>(names);
-            path.add(field.name());
+            StructField twin = stored.fields()[index];
+            Expr inner = values instanceof Expr.ColumnRef whole
+                    ? whole.subcolumn(twin.name())
+                    : Expr.call("tupleElement", values, Literals.number(index + 1L));
+            List<String> path =
+                    Stream.concat(names.stream(), Stream.of(field.name())).toList();
+            String innerName = physicalName + "." + twin.name();
             if (field.dataType() instanceof StructType nested) {
-                add(path, inner, nested, wrappers + (field.nullable() ? 1 : 0));
-            } else if (StoredTypes.isScalar(field.dataType()) && struct.fieldIndex(field.name()) == index) {
-                byPath.put(
+                return in(
                         path,
-                        new TableColumn(
-                                DataTypes.createStructField(String.join(".", path), field.dataType(), true),
-                                inner.name() + "." + String.join(".", inner.path()),
-                                field.dataType(),
-                                unwrapped(inner, wrappers)));
+                        innerName,
+                        inner,
+                        nested,
+                        (StructType) twin.dataType(),
+                        wrappers + (field.nullable() ? 1 : 0));
             }
-        }
+            if (!StoredTypes.isScalar(field.dataType()) || struct.fieldIndex(field.name()) != index) {
+                return Stream.empty();
+            }
+            ColumnEvolution widened = new ColumnEvolution(
+                    null,
+                    0,
+                    column.evolution().widenings().stream()
+                            .filter(change ->
+                                    innerName.equals(column.physicalName() + "." + String.join(".", change.path())))
+                            .toList(),
+                    null);
+            return Stream.of(new Field(
+                    path,
+                    new TableColumn(
+                            DataTypes.createStructField(String.join(".", path), field.dataType(), true),
+                            innerName,
+                            field.dataType(),
+                            unwrapped(inner, wrappers),
+                            widened)));
+        });
     }
 
     private static Expr unwrapped(Expr values, int wrappers) {

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.compat.SparkTypes;
 import dev.kiln.engine.sql.ColumnShape;
-import dev.kiln.engine.sql.EngineType;
 import dev.kiln.engine.sql.TableShape;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.error.KilnException;
@@ -74,8 +73,12 @@ public record TableDefinition(
             Arrays.stream(partitions).forEach(transform -> takeSortOrder(transform, all));
             new DefinitionSize(schema, transforms, all).requireWithinLimits();
             Map<String, String> checked = PropertyChecks.check(all);
-            List<TableColumn> columns = PhysicalNames.assign(schema);
+            List<TableColumn> columns = PhysicalNames.assign(ColumnDefaults.asStored(
+                    TableProperty.UNIQUE_KEY.in(checked).isPresent()
+                            ? Replacing.requiringKey(schema, checked)
+                            : schema));
             checkColumns(columns);
+            columns.forEach(column -> ColumnDefaults.check(column.field()));
             return resolve(columns, transforms, checked);
         } catch (KilnException e) {
             throw naming(table, e);
@@ -125,7 +128,23 @@ public record TableDefinition(
 
     /** This earlier definition as a restore brings it back, with the physical names used since then retired. */
     public TableDefinition restoredAfter(TableDefinition current) {
-        return withHistory(history.restoredAfter(current, columns));
+        ColumnHistory restored = history.restoredAfter(current, columns);
+        boolean bringsBackFields = columns.stream()
+                .anyMatch(column -> StoredTypes.isNested(column.type()) && current.history.hasRetired(column));
+        // A field that is added from here on may take the stored name of one that a running write has.
+        return withHistory(
+                Compatibility.storeAlike(this, current) && !bringsBackFields ? restored : restored.inNewLineage());
+    }
+
+    /** For parts that are all written anew, so that none differs from the columns. */
+    public TableDefinition rewritten() {
+        TableDefinition plain = resolve(
+                columns.stream()
+                        .map(column -> new TableColumn(column.field(), column.physicalName()))
+                        .toList(),
+                transformSpecs(),
+                properties);
+        return plain.withHistory(history).withAutoLowCardinality(Compatibility.counterparts(autoLowCardinality, plain));
     }
 
     public TableDefinition withHistory(ColumnHistory changed) {
@@ -169,6 +188,17 @@ public record TableDefinition(
     /** Empty for an append table. */
     public Optional<Replacing> replacing() {
         return Optional.ofNullable(keys.replacing());
+    }
+
+    /** Whether the column is in the key of which the table has one row for each value. */
+    boolean identifiesRowsBy(TableColumn column) {
+        return physicalNames(keys.rowKey()).contains(column.physicalName());
+    }
+
+    /** Whether it is the {@code versionColumn} or the {@code deletedColumn}. */
+    boolean choosesRowsBy(TableColumn column) {
+        return Stream.of(TableProperty.VERSION_COLUMN, TableProperty.DELETED_COLUMN)
+                .anyMatch(role -> columnsIn(role).contains(column));
     }
 
     public Optional<AgeLimit> ttl() {
@@ -224,12 +254,9 @@ public record TableDefinition(
 
     public TableShape shape() {
         Set<TableColumn> withDictionary = Set.copyOf(lowCardinality());
-        List<ColumnShape> shapes = new ArrayList<>();
-        for (TableColumn column : columns) {
-            EngineType type = StoredTypes.engineType(column.type(), column.nullable());
-            boolean encoded = withDictionary.contains(column);
-            shapes.add(new ColumnShape(column.physicalName(), encoded ? new EngineType.LowCardinalityOf(type) : type));
-        }
+        List<ColumnShape> shapes = columns.stream()
+                .map(column -> column.shape(withDictionary.contains(column)))
+                .toList();
         List<TableShape.SkipIndex> indexes = new ArrayList<>();
         keys.indexes()
                 .forEach((kind, indexed) ->

@@ -2,6 +2,7 @@ package dev.kiln.table.definition;
 
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.compat.SparkTypes;
+import dev.kiln.table.types.Widening;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -33,6 +34,12 @@ final class TextLengths {
                 && IntStream.range(0, from.size()).allMatch(index -> fit(from.get(index), to.get(index)));
     }
 
+    /** The same for columns whose fields may differ, and so cannot be paired. */
+    static boolean fitOrHasNone(TableColumn values, TableColumn column) {
+        return leaves(column).stream().noneMatch(SparkTypes::isStringWithLength)
+                || (!column.evolution().isRestructured() && fit(values, column));
+    }
+
     /** Spark pads a {@code char} as it reads it. */
     static boolean readAlike(TableColumn one, TableColumn other) {
         UnaryOperator<DataType> asRead = type -> type instanceof VarcharType ? DataTypes.StringType : type;
@@ -59,15 +66,20 @@ final class TextLengths {
                 ? fixed.length()
                 : from instanceof VarcharType varying ? varying.length() : -1;
         return from.equals(to)
+                || Widening.isWider(from, to)
                 || (length >= 0
                         && (SparkTypes.isString(to) || (to instanceof VarcharType limit && length <= limit.length())));
     }
 
-    private static List<DataType> leaves(TableColumn column) {
+    /** With its lengths, wherever Spark has kept them. */
+    static DataType declaredType(TableColumn column) {
         StructField field = column.field();
-        return leaves(ScalaInterop.optional(CharVarcharUtils.getRawType(field.metadata()))
-                        .orElse(field.dataType()))
-                .toList();
+        return ScalaInterop.optional(CharVarcharUtils.getRawType(field.metadata()))
+                .orElse(field.dataType());
+    }
+
+    private static List<DataType> leaves(TableColumn column) {
+        return leaves(declaredType(column)).toList();
     }
 
     private static Stream<DataType> leaves(DataType type) {

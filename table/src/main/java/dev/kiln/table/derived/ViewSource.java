@@ -10,8 +10,10 @@ import dev.kiln.table.log.Json;
 import dev.kiln.table.types.StoredTypes;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructField;
@@ -54,6 +56,16 @@ public record ViewSource(
 
     public StructType schema() {
         return new StructType(columns.stream().map(TableColumn::field).toArray(StructField[]::new)).asNullable();
+    }
+
+    /** Whether a column that the query depends on has another type in this definition of the table. */
+    public boolean isRetypedIn(TableDefinition table) {
+        Map<String, DataType> types = ViewDefinition.visibleColumns(table).stream()
+                .collect(Collectors.toMap(TableColumn::physicalName, TableColumn::type));
+        return columns.stream()
+                .filter(column -> used.contains(column.physicalName()))
+                .anyMatch(column -> !DataType.equalsIgnoreNullability(
+                        column.type(), types.getOrDefault(column.physicalName(), column.type())));
     }
 
     JsonNode toJson() {

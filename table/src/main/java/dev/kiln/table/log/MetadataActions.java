@@ -6,6 +6,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.kiln.compat.SparkLine;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.table.definition.Bucketing;
+import dev.kiln.table.definition.ColumnDefaults;
+import dev.kiln.table.definition.ColumnEvolution;
 import dev.kiln.table.definition.ColumnHistory;
 import dev.kiln.table.definition.Keys;
 import dev.kiln.table.definition.PartitionField;
@@ -28,6 +30,10 @@ final class MetadataActions {
     /** Has a column with a variant. */
     private static final int VARIANT_VERSION = 3;
 
+    /** Has something that an earlier release would misread or ignore: see {@link #needsVersion4}. */
+    private static final int EVOLVED_VERSION = 4;
+
+    private static final String HAS_VARIANT = "hasVariant";
     private static final String DEFINITION = "kiln.definition";
     private static final String AUTO_LOW_CARDINALITY = "autoLowCardinality";
     private static final String LINEAGE = "lineage";
@@ -90,8 +96,9 @@ final class MetadataActions {
 
     static LogMetadata read(JsonNode action, Set<TableFeature> features) {
         JsonNode stored = Json.parseVersioned(
-                action.required("configuration").required(DEFINITION).asText(), VARIANT_VERSION, "The table's log");
-        if (stored.required("formatVersion").asInt() == VARIANT_VERSION && !SparkLine.isAtLeast4()) {
+                action.required("configuration").required(DEFINITION).asText(), EVOLVED_VERSION, "The table's log");
+        boolean hasVariant = stored.required("formatVersion").asInt() == VARIANT_VERSION || stored.has(HAS_VARIANT);
+        if (hasVariant && !SparkLine.isAtLeast4()) {
             throw ErrorCode.NEWER_FORMAT.error("The table's log has a column of type VARIANT, which Spark "
                     + SparkLine.NAME + " lacks. Use Spark 4 for this table.");
         }
@@ -147,10 +154,11 @@ final class MetadataActions {
     }
 
     private static ObjectNode stored(TableDefinition definition) {
-        ObjectNode stored = Json.versioned(
-                definition.hasVariant()
-                        ? VARIANT_VERSION
-                        : definition.format().isParquet() ? PARQUET_VERSION : MERGETREE_VERSION);
+        int version = versionOf(definition);
+        ObjectNode stored = Json.versioned(version);
+        if (version > VARIANT_VERSION && definition.hasVariant()) {
+            stored.put(HAS_VARIANT, true);
+        }
         ArrayNode transforms = stored.putArray("transforms");
         for (TransformSpec transform : definition.transformSpecs()) {
             transforms
@@ -170,6 +178,22 @@ final class MetadataActions {
             stored.set(FORMER_NAMES, Json.of(history.formerNames()));
         }
         return stored;
+    }
+
+    private static int versionOf(TableDefinition definition) {
+        if (needsVersion4(definition)) {
+            return EVOLVED_VERSION;
+        }
+        return definition.hasVariant()
+                ? VARIANT_VERSION
+                : definition.format().isParquet() ? PARQUET_VERSION : MERGETREE_VERSION;
+    }
+
+    private static boolean needsVersion4(TableDefinition definition) {
+        return definition.keys().unique() != null
+                || definition.columns().stream()
+                        .anyMatch(column -> !column.evolution().equals(ColumnEvolution.NONE)
+                                || ColumnDefaults.sqlOf(column.field()).isPresent());
     }
 
     private static void putColumns(ObjectNode configuration, String key, List<TableColumn> columns) {

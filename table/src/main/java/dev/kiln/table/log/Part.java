@@ -147,6 +147,12 @@ public record Part(
         return with(group, writtenAt, stats, sequence, distinctKeys, checksums);
     }
 
+    /** What is known of a column, with bounds of its type, which may have changed since they were read. */
+    public @Nullable ValueStats statsOf(TableColumn column) {
+        ValueStats known = stats.get(column.physicalName());
+        return known == null ? null : known.as(column.type());
+    }
+
     private Part with(
             PartGroup place,
             long time,
@@ -217,7 +223,7 @@ public record Part(
     public static Optional<ValueStats> statsOf(TableColumn column, Collection<Part> parts) {
         ValueStats total = ValueStats.NO_ROWS;
         for (Part part : parts) {
-            ValueStats stats = part.stats.get(column.physicalName());
+            ValueStats stats = part.statsOf(column);
             if (stats == null) {
                 return Optional.empty();
             }

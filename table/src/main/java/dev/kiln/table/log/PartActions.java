@@ -1,5 +1,7 @@
 package dev.kiln.table.log;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.kiln.table.definition.PartGroup;
@@ -15,6 +17,7 @@ import java.net.URISyntaxException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.DoubleBinaryOperator;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.AnsiIntervalType;
 import org.apache.spark.sql.types.DataType;
@@ -87,8 +90,8 @@ final class PartActions {
                         new ValueStats(
                                 rows,
                                 nulls.asLong(),
-                                bound(stats.path("minValues"), column),
-                                bound(stats.path("maxValues"), column),
+                                bound(stats.path("minValues"), column, Math::min),
+                                bound(stats.path("maxValues"), column, Math::max),
                                 stats.path(DISTINCT_COUNT)
                                         .path(column.physicalName())
                                         .asLong()));
@@ -177,7 +180,7 @@ final class PartActions {
         ObjectNode nullCount = stats.putObject("nullCount");
         ObjectNode distinctCount = stats.putObject(DISTINCT_COUNT);
         for (TableColumn column : measurable(definition)) {
-            ValueStats values = part.stats().get(column.physicalName());
+            ValueStats values = part.statsOf(column);
             if (values != null) {
                 putBound(minValues, column, values.min());
                 putBound(maxValues, column, values.max());
@@ -200,7 +203,7 @@ final class PartActions {
             return;
         }
         DataType type = column.type();
-        String text = ScalarValues.format(value, type);
+        String text = ScalarValues.format(value instanceof Float number ? (Object) number.doubleValue() : value, type);
         if (value instanceof Boolean truth) {
             bounds.put(column.physicalName(), truth);
         } else if (type instanceof NumericType || type instanceof AnsiIntervalType) {
@@ -210,9 +213,14 @@ final class PartActions {
         }
     }
 
-    private static @Nullable Object bound(JsonNode bounds, TableColumn column) {
+    /** The short spelling of a float, which earlier releases wrote, is a slightly different number as a double. */
+    private static @Nullable Object bound(JsonNode bounds, TableColumn column, DoubleBinaryOperator outer) {
         JsonNode value = bounds.get(column.physicalName());
-        return value == null ? null : ScalarValues.parse(value.asText(), column.type());
+        Object bound = value == null ? null : ScalarValues.parse(value.asText(), column.type());
+        return bound instanceof Double number && column.evolution().wasFloat() && Float.isFinite(number.floatValue())
+                ? (Object) outer.applyAsDouble(
+                        number, Float.parseFloat(requireNonNull(value).asText()))
+                : bound;
     }
 
     private static String encode(String path) {

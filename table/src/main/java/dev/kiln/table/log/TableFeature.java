@@ -22,7 +22,13 @@ public enum TableFeature {
     /** Stops Deltas before 3.1, whose vacuum ignores writer features and would delete the files inside live parts. */
     VACUUM_PROTOCOL_CHECK("vacuumProtocolCheck"),
     /** Comes with the first {@link Mask}, so that no reader which would bring deleted rows back opens the log. */
-    DELETION_VECTORS("deletionVectors");
+    DELETION_VECTORS("deletionVectors"),
+
+    /** Tells other readers of Parquet parts that some hold a column in a narrower type. */
+    TYPE_WIDENING("typeWidening"),
+
+    /** No Delta knows it, so none reads NULL where a Parquet part lacks a column that was added with a default. */
+    KILN_INITIAL_VALUES("kilnInitialValues");
 
     private final String deltaName;
 
@@ -50,10 +56,24 @@ public enum TableFeature {
         return this != KILN_MANAGED;
     }
 
+    /** Whether a log keeps it once its definition no longer needs it. */
+    boolean stays() {
+        return this != KILN_INITIAL_VALUES;
+    }
+
     boolean isNeededBy(TableDefinition definition) {
         return switch (this) {
             case KILN_MANAGED -> true;
             case DELETION_VECTORS -> false;
+            case TYPE_WIDENING ->
+                isForDeltaReaders(definition)
+                        && definition.columns().stream()
+                                .anyMatch(column ->
+                                        !column.evolution().widenings().isEmpty());
+            case KILN_INITIAL_VALUES ->
+                isForDeltaReaders(definition)
+                        && definition.columns().stream()
+                                .anyMatch(column -> column.initialValue().isPresent());
             case TIMESTAMP_NTZ ->
                 definition.columns().stream()
                         .anyMatch(column -> StoredTypes.contains(column.type(), TimestampNTZType.class::isInstance));

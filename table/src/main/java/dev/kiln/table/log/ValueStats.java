@@ -1,4 +1,6 @@
 package dev.kiln.table.log;
+import dev.kiln.table.types.Widening;
+import org.apache.spark.sql.types.DataType;
 
 import dev.kiln.table.types.ScalarValues;
 import java.io.Serializable;
@@ -25,6 +27,16 @@ public record ValueStats(
 
     public ValueStats withDistinct(long count) {
         return new ValueStats(rows, nulls, min, max, Math.min(count, rows - nulls));
+    }
+
+    /** With bounds of a type that the column has had before or since. They are unknown if it has no such values. */
+    ValueStats as(DataType type) {
+        if (min == null || max == null || Widening.isOfType(min, type)) {
+            return this;
+        }
+        Object low = Widening.convert(min, type);
+        Object high = Widening.convert(max, type);
+        return low == null || high == null ? new ValueStats(rows, nulls, null, null, distinct) : new ValueStats(rows, nulls, low, high, distinct);
     }
 
     public boolean isAllNull() {

@@ -5,10 +5,13 @@ import dev.kiln.engine.sql.EngineType;
 import dev.kiln.engine.sql.EngineType.Plain;
 import dev.kiln.error.ErrorCode;
 import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.types.AnsiIntervalType;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.AtomicType;
@@ -42,9 +45,14 @@ public final class StoredTypes {
         return rewrite(type, (field, index) -> field.name(), leaf -> leaf);
     }
 
-    /** The type as a Delta log can spell it. */
+    /** The erased type, with the names that a new column's fields have in parts. */
+    public static DataType byPosition(DataType type) {
+        return rewrite(type, (field, index) -> EngineType.TupleOf.fieldName(index), leaf -> leaf);
+    }
+
+    /** The type in those that a Delta log can spell. */
     public static DataType logType(DataType type) {
-        return rewrite(type, (field, index) -> EngineType.TupleOf.fieldName(index), leaf -> {
+        return rewrite(type, (field, index) -> field.name(), leaf -> {
             if (SparkTypes.isVariant(leaf)) {
                 return DataTypes.BinaryType;
             }
@@ -55,6 +63,27 @@ public final class StoredTypes {
                     ? DataTypes.LongType
                     : leaf instanceof NullType ? DataTypes.ByteType : leaf;
         });
+    }
+
+    /** As {@link #engineType(DataType, boolean)}, with the names that the type gives its fields. */
+    public static EngineType namedEngineType(DataType type, boolean nullable) {
+        Iterator<StructType> structs = structsIn(type).iterator();
+        return engineType(type, nullable)
+                .withFieldNames(tuple -> List.of(structs.next().fieldNames()));
+    }
+
+    /** From the outside in. */
+    public static Stream<StructType> structsIn(DataType type) {
+        if (type instanceof ArrayType array) {
+            return structsIn(array.elementType());
+        }
+        if (type instanceof MapType map) {
+            return Stream.concat(structsIn(map.keyType()), structsIn(map.valueType()));
+        }
+        return type instanceof StructType struct
+                ? Stream.concat(
+                        Stream.of(struct), Arrays.stream(struct.fields()).flatMap(field -> structsIn(field.dataType())))
+                : Stream.empty();
     }
 
     public static boolean isNested(DataType type) {

@@ -17,20 +17,28 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.StructField;
 
 /**
- * What the names in a materialized view's query have come to mean since it was made.
+ * What the names in a materialized view's query have come to mean since it was made: other tables, other plain views,
+ * or columns of other types.
  *
  * @param successors the ids of the tables that it is to read, by those of the sources that they replace
  * @param redefined the plain views that it reads and that give other rows now
+ * @param proposed by id, sources as a change would leave them
  */
-public record Rebinding(View view, Map<String, String> successors, Map<TableName, PlainViewDefinition> redefined) {
+public record Rebinding(
+        View view,
+        Map<String, String> successors,
+        Map<TableName, PlainViewDefinition> redefined,
+        Map<String, PinnedTable> proposed) {
     public static Rebinding of(View view) {
         StoredTable stored = view.table().stored();
-        Rebinding found = new Rebinding(view, stored.metastore().dependencies().successors(stored.id()), Map.of());
+        Rebinding found =
+                new Rebinding(view, stored.metastore().dependencies().successors(stored.id()), Map.of(), Map.of());
         for (InlinedView inlined : view.definition().inlined()) {
             found = PlainView.find(stored.metastore(), inlined.name())
                     .map(found::with)
@@ -41,7 +49,16 @@ public record Rebinding(View view, Map<String, String> successors, Map<TableName
 
     /** Whether the view must be made anew to have what its query gives. */
     public boolean isDue() {
-        return !successors.isEmpty() || !redefined.isEmpty();
+        return !successors.isEmpty()
+                || !redefined.isEmpty()
+                || view.definition().sources().stream()
+                        .anyMatch(source ->
+                                source.isRetypedIn(table(source.tableId()).definition()));
+    }
+
+    /** As it would be once a source was at this version. */
+    public Rebinding over(PinnedTable source) {
+        return new Rebinding(view, successors, redefined, Map.of(source.stored().id(), source));
     }
 
     /** As it would be once a plain view had this definition. */
@@ -53,7 +70,7 @@ public record Rebinding(View view, Map<String, String> successors, Map<TableName
                         && !inlined.definition().givesSameRowsAs(plain.definition()))) {
             changed.put(plain.name(), plain.definition());
         }
-        return new Rebinding(view, successors, changed);
+        return new Rebinding(view, successors, changed, proposed);
     }
 
     /** As it would be once tables had given way to others, by their ids. */
@@ -64,7 +81,7 @@ public record Rebinding(View view, Map<String, String> successors, Map<TableName
             next.put(source, changes.getOrDefault(current, current));
             next.remove(source, source);
         }
-        return new Rebinding(view, next, redefined);
+        return new Rebinding(view, next, redefined, proposed);
     }
 
     /** The view over what its names mean now. Throws if its query does not fit that. */
@@ -73,6 +90,10 @@ public record Rebinding(View view, Map<String, String> successors, Map<TableName
                 view.definition().settings(),
                 session -> ViewDraft.of(
                         view.name(), view.definition().query(), ViewDraft.Options.of(view), new Current()));
+    }
+
+    private PinnedTable table(String id) {
+        return Objects.requireNonNullElseGet(proposed.get(id), () -> warehouse().pin(id));
     }
 
     private Warehouse warehouse() {
@@ -122,8 +143,8 @@ public record Rebinding(View view, Map<String, String> successors, Map<TableName
 
         /** The query keeps its names for the columns, which are matched by the names that they have now. */
         private ViewDraft.Found following(ViewSource source) {
-            PinnedTable old = warehouse().pin(source.tableId());
-            PinnedTable next = warehouse().pin(successors.getOrDefault(source.tableId(), source.tableId()));
+            PinnedTable old = table(source.tableId());
+            PinnedTable next = table(successors.getOrDefault(source.tableId(), source.tableId()));
             List<TableColumn> columns = new ArrayList<>();
             for (TableColumn column : source.columns()) {
                 String name = ViewDefinition.visibleColumns(old.definition()).stream()

@@ -141,6 +141,10 @@ public final class RefreshStep {
             Map<String, SourceChange> changes = new HashMap<>();
             sources.forEach((id, source) ->
                     changes.put(id, SourceChange.since(state.get().versionOf(id), source)));
+            view.definition()
+                    .sources()
+                    .forEach(source ->
+                            requireNonNull(changes.get(source.tableId())).requireSameFields(source));
             changes.values().stream()
                     .flatMap(change -> SourceChange.freezingTime(change.commits()).stream())
                     .forEach(this::freezeUpTo);

@@ -26,12 +26,14 @@ import dev.kiln.views.definition.SourceStub;
 import dev.kiln.views.definition.View;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
@@ -46,6 +48,7 @@ import org.apache.spark.sql.catalyst.expressions.Not;
 import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.catalyst.plans.LeftSemi$;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.FloatType;
 
@@ -117,6 +120,15 @@ record SourceChange(PinnedTable before, PinnedTable after, List<RowChanges> comm
 
     boolean isNone() {
         return commits.isEmpty();
+    }
+
+    /** A field that was dropped and then added again has its type, but not its values. */
+    void requireSameFields(ViewSource source) {
+        Function<PinnedTable, Map<String, DataType>> stored = table -> table.definition().columns().stream()
+                .filter(column -> source.used().contains(column.physicalName()))
+                .collect(Collectors.toMap(
+                        TableColumn::physicalName, column -> column.storedType().asNullable()));
+        Declined.unless(stored.apply(before).equals(stored.apply(after)), "the fields of " + after.name() + " changed");
     }
 
     /** Why its rows cannot be said to have only been added to. */
@@ -299,6 +311,7 @@ record SourceChange(PinnedTable before, PinnedTable after, List<RowChanges> comm
                         .map(TableColumn::physicalName)
                         .toList(),
                 table.replacing().isPresent(),
+                table.history().lineage(),
                 table.properties().getOrDefault(TableDefinition.VIEW, ""));
         return first.createdAt() == second.createdAt()
                 && layout.apply(first.definition()).equals(layout.apply(second.definition()));

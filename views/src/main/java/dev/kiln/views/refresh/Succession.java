@@ -120,7 +120,7 @@ public final class Succession {
         }
     }
 
-    private static void require(String action, Rebinding rebinding) {
+    static void require(String action, Rebinding rebinding) {
         try {
             if (rebinding.isDue()) {
                 remaker().check(rebinding);

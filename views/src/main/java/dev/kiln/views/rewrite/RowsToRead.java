@@ -1,4 +1,5 @@
 package dev.kiln.views.rewrite;
+import java.util.Objects;
 
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.table.condition.Comparison;
@@ -62,7 +63,7 @@ final class RowsToRead {
         double share = 1;
         Keys keys = definition.keys();
         for (TableColumn column : keys.primaryKey().isEmpty() ? keys.orderBy() : keys.primaryKey()) {
-            ValueStats stats = part.stats().getOrDefault(column.physicalName(), ValueStats.NO_ROWS);
+            ValueStats stats = Objects.requireNonNullElse(part.statsOf(column), ValueStats.NO_ROWS);
             Optional<Integer> picked =
                     PartMatcher.possibleValues(condition, column).map(List::size);
             if (picked.isEmpty()) {
