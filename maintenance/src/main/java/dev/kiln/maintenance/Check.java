@@ -20,6 +20,7 @@ import dev.kiln.table.definition.StorageFormat;
 import dev.kiln.table.files.Location;
 import dev.kiln.table.job.Job;
 import dev.kiln.table.log.Part;
+import dev.kiln.table.log.PartPaths;
 import dev.kiln.table.log.RetainedLog;
 import dev.kiln.table.log.Snapshot;
 import dev.kiln.table.runtime.TaskEngine;
@@ -197,7 +198,9 @@ public final class Check {
                     .lines()
                     .findFirst()
                     .orElse("");
-            return new Fault(root.pathTo(part.directory()), StringUtils.abbreviate(brief, MAX_FAULT_LENGTH));
+            return new Fault(
+                    PartPaths.pathAt(root, part.directory().toString()),
+                    StringUtils.abbreviate(brief, MAX_FAULT_LENGTH));
         }
     }
 }

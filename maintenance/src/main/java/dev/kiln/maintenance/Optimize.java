@@ -2,6 +2,7 @@ package dev.kiln.maintenance;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.kiln.bridge.parts.Ageing;
 import dev.kiln.bridge.parts.MergePolicy;
 import dev.kiln.bridge.parts.Merges;
 import dev.kiln.bridge.parts.Removal;
@@ -39,7 +40,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 
 /**
- * Removes the rows past a table's {@code ttl}, purges its expired tombstones and merges its parts. Each is a commit of its
+ * Removes the rows past a table's {@code ttl}, purges its expired tombstones, merges its parts, and recompresses or moves the old ones. Each is a commit of its
  * own, and none holds up a reader or an append.
  */
 public final class Optimize {
@@ -78,7 +79,8 @@ public final class Optimize {
             inTransaction((transaction, snapshot) -> purge(transaction, snapshot, now.toInstant()));
         }
         Job.step("Merge parts");
-        merge(policy);
+        merge(policy, now);
+        age(policy, now);
         return new Result(
                 table.stored().newest().version(),
                 changes.stream().mapToLong(change -> change.removed().size()).sum(),
@@ -143,7 +145,7 @@ public final class Optimize {
     }
 
     /** Leaves alone what is appended once it has begun, or it might never end. */
-    private void merge(MergePolicy policy) {
+    private void merge(MergePolicy policy, ZonedDateTime now) {
         long lastSequence = Part.highestSequence(table.stored().newest().parts());
         boolean hasStates =
                 View.of(table).filter(view -> view.definition().storesStates()).isPresent();
@@ -154,7 +156,7 @@ public final class Optimize {
             // A group's states may be in any parts, however large, and even twice in one.
             return hasStates && policy == MergePolicy.FULL
                     ? Part.byGroup(parts)
-                    : policy.choose(snapshot.definition(), parts);
+                    : new Ageing(table.at(snapshot), policy, now).plainMerges(parts);
         };
         // Merged states are new parts, which a further round would leave alone.
         int rounds = hasStates ? 1 : MAX_ROUNDS;
@@ -165,6 +167,26 @@ public final class Optimize {
             inTransaction((transaction, snapshot) -> {
                 Merges merges = Compaction.run(transaction, table.at(snapshot), choice.apply(snapshot));
                 commit(transaction, newest -> merges.addTo(blank, newest));
+            });
+        }
+    }
+
+    /** It comes last, so that a cold location which cannot be reached holds up nothing else. */
+    private void age(MergePolicy policy, ZonedDateTime now) {
+        long lastSequence = Part.highestSequence(table.stored().newest().parts());
+        Function<Snapshot, List<List<Part>>> choice = snapshot -> new Ageing(table.at(snapshot), policy, now)
+                .ageingMerges(snapshot.parts().stream()
+                        .filter(part -> part.sequence() <= lastSequence)
+                        .toList());
+        for (int round = 0;
+                round < MAX_ROUNDS && !choice.apply(table.stored().newest()).isEmpty();
+                round++) {
+            if (round == 0) {
+                Job.step("Age parts");
+            }
+            inTransaction((transaction, snapshot) -> {
+                Merges merges = new Ageing(table.at(snapshot), policy, now).run(transaction, choice.apply(snapshot));
+                commit(transaction, newest -> merges.addTo(Change.of("AGE", Map.of()), newest));
             });
         }
     }

@@ -102,7 +102,7 @@ public final class Restore {
 
     private static void requireOnDisk(PinnedTable table, long version, List<Part> parts) {
         for (Part part : parts) {
-            Location stored = table.stored().root().resolve(part.path());
+            Location stored = part.locatedIn(table.stored().root());
             if (!TableFiles.hasPart(table.stored().root(), part)) {
                 table.stored().requireReadable(version);
                 throw ErrorCode.DAMAGED_PART.error(

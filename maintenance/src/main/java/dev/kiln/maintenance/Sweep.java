@@ -50,6 +50,10 @@ final class Sweep {
         delete(entry.file().location());
     }
 
+    void deleteUncounted(Location file) {
+        delete(file);
+    }
+
     void deleteIfEmpty(Location directory) {
         try {
             if (directory.find().filter(Location.Entry::isDirectory).isPresent()

@@ -18,10 +18,12 @@ import dev.kiln.metadata.store.Writers;
 import dev.kiln.table.definition.TableProperty;
 import dev.kiln.table.files.Location;
 import dev.kiln.table.journal.JournalFiles;
+import dev.kiln.table.log.ColdStore;
 import dev.kiln.table.log.LogEntry;
 import dev.kiln.table.log.LogFiles;
 import dev.kiln.table.log.Mask;
 import dev.kiln.table.log.Masks;
+import dev.kiln.table.log.PartPaths;
 import dev.kiln.table.log.RetainedLog;
 import dev.kiln.table.store.CommitTimes;
 import dev.kiln.table.store.StoredTable;
@@ -36,7 +38,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The vacuum of one table's directory. Its order is what makes it safe:
@@ -59,6 +64,8 @@ final class TableVacuum {
 
     /** Readers publish commits too and do not register, so only its age shows that a draft was abandoned. */
     private static final Duration DRAFT_LIFE = Duration.ofHours(1);
+
+    private static final Logger LOG = LoggerFactory.getLogger(TableVacuum.class);
 
     private final Warehouse warehouse;
     private final StoredTable table;
@@ -265,8 +272,42 @@ final class TableVacuum {
     }
 
     private void deleteParts(TableFiles files, NeededParts needed) {
-        files.parts().stream().filter(part -> !needed.include(part)).forEach(sweep::deletePart);
+        Set<String> borrowed = files.stores().stream()
+                .filter(store -> !store.isOwnedBy(table.root()))
+                .map(ColdStore::writerId)
+                .collect(Collectors.toSet());
+        files.parts().stream()
+                .filter(part ->
+                        !needed.include(part) && !(PartPaths.isCold(part.path()) && borrowed.contains(part.writerId())))
+                .forEach(sweep::deletePart);
         files.groups().forEach(sweep::deleteIfEmpty);
+        deleteStores(files.stores(), needed, borrowed);
+    }
+
+    /** A pointer goes last, since nothing else leads to what is in its store. A copy of the table only lets go of the original's. */
+    private void deleteStores(List<ColdStore> stores, NeededParts needed, Set<String> borrowed) {
+        if (stores.isEmpty()) {
+            return;
+        }
+        sweep.requireNoFailure();
+        Set<String> inUse = needed.coldWriters();
+        for (ColdStore store : stores) {
+            if (inUse.contains(store.writerId())) {
+                continue;
+            }
+            if (borrowed.contains(store.writerId())) {
+                LOG.warn(
+                        "{} no longer needs {}, which is left for the warehouse that this one is a copy of. If that is gone, delete it.",
+                        name,
+                        store.directory());
+                sweep.deleteUncounted(store.pointer());
+            } else if (TableFiles.partsIn(table.root(), store).isEmpty()) {
+                // The writer may have stored more between the listing and its end.
+                sweep.deleteIfEmpty(store.directory());
+                sweep.deleteIfEmpty(store.directory().parent());
+                sweep.deleteUncounted(store.pointer());
+            }
+        }
     }
 
     /** By the same rule as parts. */
@@ -327,6 +368,7 @@ final class TableVacuum {
         sweep.deleteWithFiles(warehouse.nameFiles().directory(NameRevision.Subject.TABLE, table.id()));
         sweep.deleteIfEmpty(JournalFiles.of(table).directory());
         sweep.deleteIfEmpty(table.root().resolve(Mask.DIRECTORY));
+        sweep.deleteIfEmpty(table.root().resolve(ColdStore.DIRECTORY));
         sweep.deleteIfEmpty(table.root().resolve(LogEntry.DIRECTORY));
         sweep.deleteIfEmpty(table.root());
         sweep.requireNoFailure();
@@ -334,6 +376,13 @@ final class TableVacuum {
 
     /** Every reason to keep a part. */
     private record NeededParts(Set<String> inReadableVersions, VacuumHorizon horizon) {
+        Set<String> coldWriters() {
+            Stream<String> named = inReadableVersions.stream()
+                    .filter(PartPaths::isCold)
+                    .flatMap(path -> PartPaths.writerOf(StringUtils.substringAfterLast(path, "/")).stream());
+            return Stream.concat(named, horizon.writerIds().stream()).collect(Collectors.toSet());
+        }
+
         boolean include(ListedPart part) {
             return inReadableVersions.contains(part.path())
                     || horizon.shadowParts().contains(part.path())

@@ -14,11 +14,11 @@ import dev.kiln.engine.sql.TableShape;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.error.KilnException;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.LongConsumer;
-import java.util.stream.Stream;
 
 /** Has the engine sort rows into parts. Every insert makes parts of its own, which last until this is closed. */
 public final class PartBuilder implements AutoCloseable {
@@ -43,21 +43,32 @@ public final class PartBuilder implements AutoCloseable {
 
     private static final long MIN_WIDE_BYTES_PER_COLUMN = 128L << 10;
 
-    /** When a part has files for each of its columns, rather than one for all. */
-    public enum Layout {
-        /** Only if they would be large: a thousand columns make four thousand files to sync, and to link in each mount. */
-        FEW_FILES,
-        /** As soon as the engine would, so that a reader can fetch some columns without the others. */
-        SEPARATE_COLUMNS;
+    /**
+     * How a part is laid out in files.
+     *
+     * @param dense whether it is compressed for size, and not for speed
+     */
+    public record Layout(long minWideBytesPerColumn, boolean dense) {
+        /** Files for each column only if they would be large: a thousand columns make four thousand files to sync, and to link in each mount. */
+        public static final Layout FEW_FILES = new Layout(MIN_WIDE_BYTES_PER_COLUMN, false);
+
+        /** Files for each column as soon as the engine would make them, so that a reader can fetch some columns without the others. */
+        public static final Layout SEPARATE_COLUMNS = new Layout(0, false);
+
+        public Layout densely() {
+            return new Layout(minWideBytesPerColumn, true);
+        }
 
         private List<String> settingsFor(TableShape shape) {
-            long bytes = this == FEW_FILES
-                    ? MIN_WIDE_BYTES_PER_COLUMN * shape.columns().size()
-                    : 0;
-            return Stream.concat(
-                            SETTINGS.stream(),
-                            Stream.of("min_bytes_for_wide_part = " + Math.max(MIN_WIDE_BYTES, bytes)))
-                    .toList();
+            List<String> settings = new ArrayList<>(SETTINGS);
+            settings.add("min_bytes_for_wide_part = "
+                    + Math.max(
+                            MIN_WIDE_BYTES,
+                            minWideBytesPerColumn * shape.columns().size()));
+            if (dense) {
+                settings.add("default_compression_codec = 'ZSTD(9)'");
+            }
+            return settings;
         }
     }
 

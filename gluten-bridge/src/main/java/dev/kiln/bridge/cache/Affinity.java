@@ -53,7 +53,7 @@ public record Affinity(List<Home> executors) {
     public List<List<Part>> byHome(Location root, List<Part> parts) {
         return List.copyOf(parts.stream()
                 .collect(Collectors.groupingBy(
-                        part -> homeOf(root.resolve(part.path())), LinkedHashMap::new, Collectors.toList()))
+                        part -> homeOf(part.locatedIn(root)), LinkedHashMap::new, Collectors.toList()))
                 .values());
     }
 

@@ -36,7 +36,7 @@ import org.apache.hadoop.util.functional.FutureIO;
 
 /** A part as three objects, the way Gluten keeps one on HDFS and S3. */
 public final class PackedPart {
-    static final String INDEX = "metadata.gluten";
+    public static final String INDEX = "metadata.gluten";
     private static final String DATA = "part_data.gluten";
     private static final String META = "part_meta.gluten";
 

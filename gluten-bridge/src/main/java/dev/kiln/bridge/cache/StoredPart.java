@@ -25,7 +25,7 @@ public record StoredPart(
     public static List<StoredPart> of(Location root, List<Part> parts) {
         return parts.stream()
                 .map(part -> new StoredPart(
-                        root.resolve(part.path()),
+                        part.locatedIn(root),
                         part.storedRows(),
                         part.bytes(),
                         part.textChecksum(),

@@ -21,22 +21,20 @@ import org.apache.commons.io.FileUtils;
 public final class StoredPartCheck {
     private StoredPartCheck() {}
 
-    /** What is wrong with each part that fails, in their order. They are all packed, or none is. */
+    /** What is wrong with each part that fails, in their order. */
     public static Map<StoredPart, String> faults(TableShape shape, List<StoredPart> parts) {
-        Map<StoredPart, String> faults = new LinkedHashMap<>();
-        if (parts.stream().anyMatch(StoredPart::isPacked)) {
-            parts.forEach(part -> faultOfPacked(shape, part).ifPresent(fault -> faults.put(part, fault)));
-            return faults;
-        }
-        List<PartFiles> files = parts.stream()
+        List<PartFiles> local = parts.stream()
+                .filter(part -> !part.isPacked())
                 .map(part -> part.filesIn(part.directory().local()))
                 .toList();
-        Map<PartFiles, String> found = check(shape, files);
-        for (int index = 0; index < parts.size(); index++) {
-            String fault = found.get(files.get(index));
-            if (fault != null) {
-                faults.put(parts.get(index), fault);
-            }
+        Map<PartFiles, String> found = local.isEmpty() ? Map.of() : check(shape, local);
+        Map<StoredPart, String> faults = new LinkedHashMap<>();
+        for (StoredPart part : parts) {
+            Optional<String> fault = part.isPacked()
+                    ? faultOfPacked(shape, part)
+                    : Optional.ofNullable(
+                            found.get(part.filesIn(part.directory().local())));
+            fault.ifPresent(cause -> faults.put(part, cause));
         }
         return faults;
     }

@@ -36,14 +36,18 @@ public final class WarmUp {
     /** The newest parts go first, and an executor stops once they fill its cache. */
     public static Result run(
             SparkSession spark, TableName table, Location root, List<Part> parts, ColumnChoice columns) {
-        if (parts.isEmpty()) {
+        if (parts.stream().allMatch(part -> part.locatedIn(root).isLocal())) {
             return Result.NOTHING;
         }
         Affinity affinity = Affinity.now();
         List<Map.Entry<Share, List<String>>> shares = new ArrayList<>();
         for (List<Part> some : affinity.byHome(
-                root, parts.stream().sorted(Part.OLDEST_FIRST.reversed()).toList())) {
-            List<String> home = affinity.homeOf(root.resolve(some.get(0).path())).map(Affinity.Home::location).stream()
+                root,
+                parts.stream()
+                        .filter(part -> !part.locatedIn(root).isLocal())
+                        .sorted(Part.OLDEST_FIRST.reversed())
+                        .toList())) {
+            List<String> home = affinity.homeOf(some.get(0).locatedIn(root)).map(Affinity.Home::location).stream()
                     .toList();
             shares.add(Map.entry(new Share(StoredPart.of(root, some)), home));
         }

@@ -6,6 +6,7 @@ import dev.kiln.table.definition.TableColumn;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.log.Snapshot;
+import dev.kiln.table.log.Tier;
 import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.store.StoredTable;
 import java.util.List;
@@ -88,6 +89,8 @@ final class Obstacles {
         return when(
                         parts.stream().anyMatch(part -> part.shapeChecksum() != shape),
                         "it has parts from before a change of its columns or indexes, which a full optimize rewrites")
+                .or(() ->
+                        when(parts.stream().anyMatch(part -> Tier.of(part).cold()), "it has parts in a cold location"))
                 .or(() ->
                         when(Part.anyMasked(parts), "it has deleted rows in its parts, which a full optimize rewrites"))
                 .or(() -> when(

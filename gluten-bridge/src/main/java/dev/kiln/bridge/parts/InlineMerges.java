@@ -73,9 +73,11 @@ public final class InlineMerges {
         }
         Set<PartGroup> written = change.added().stream().map(Part::group).collect(Collectors.toSet());
         Set<String> removed = Part.paths(change.removed());
-        List<Part> candidates = snapshot.parts().stream()
-                .filter(part -> written.contains(part.group()) && !removed.contains(part.path()))
-                .toList();
+        List<Part> candidates = Ageing.leavingAgedAlone(
+                definition,
+                snapshot.parts().stream()
+                        .filter(part -> written.contains(part.group()) && !removed.contains(part.path()))
+                        .toList());
         // The rewrite of a replacing table's part keeps its place in the sequence, which may be in the middle of a
         // merge.
         boolean reorders = definition.replacing().isPresent() && !removed.isEmpty();

@@ -8,6 +8,7 @@ import dev.kiln.table.definition.PartGroup;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.log.Snapshot;
+import dev.kiln.table.log.Tier;
 import dev.kiln.table.store.Change;
 import dev.kiln.table.store.Transaction;
 import java.time.Instant;
@@ -18,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Finished merges on their way into a commit. One whose inputs another writer has replaced or masked meanwhile is dropped. */
 public final class Merges {
@@ -49,7 +51,16 @@ public final class Merges {
 
     /** Runs one task for each list of parts, as {@link MergePolicy#choose} gives them. */
     public static Merges run(Transaction transaction, TableDefinition definition, List<List<Part>> inputs) {
-        return new Merges(transaction, definition, inputs, MergeParts::new, false);
+        return into(transaction, definition, inputs, parts -> Tier.PLAIN);
+    }
+
+    /** As {@link #run}, where each merge's output is kept in a tier. */
+    static Merges into(
+            Transaction transaction,
+            TableDefinition definition,
+            List<List<Part>> inputs,
+            Function<List<Part>, Tier> tier) {
+        return new Merges(transaction, definition, inputs, parts -> new MergeParts(parts, tier.apply(parts)), false);
     }
 
     /** Merges that were made some other way: for the inputs of each, which share a group, its outputs. */
@@ -72,6 +83,10 @@ public final class Merges {
 
     public boolean isEmpty() {
         return merges.isEmpty();
+    }
+
+    Stream<Part> outputs() {
+        return merges.stream().flatMap(merge -> merge.outputs().stream());
     }
 
     /** Adds the merges that still stand to a change that has all its other removals. */

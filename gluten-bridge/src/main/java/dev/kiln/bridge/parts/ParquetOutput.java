@@ -2,6 +2,7 @@ package dev.kiln.bridge.parts;
 
 import dev.kiln.bridge.scan.ParquetChecksums;
 import dev.kiln.table.log.BlockChecksums;
+import dev.kiln.table.log.Tier;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -35,7 +36,7 @@ final class ParquetOutput implements AutoCloseable {
     private long rows;
 
     /** Leaves the stream open. */
-    ParquetOutput(OutputStream out, StructType schema) throws IOException {
+    ParquetOutput(OutputStream out, StructType schema, Tier tier) throws IOException {
         counted = new CountingOutputStream(new BufferedOutputStream(
                 new CheckedOutputStream(new TeeOutputStream(CloseShieldOutputStream.wrap(out), blocks), checksum)));
         Configuration settings = new Configuration(false);
@@ -45,9 +46,10 @@ final class ParquetOutput implements AutoCloseable {
         settings.set(SQLConf.PARQUET_OUTPUT_TIMESTAMP_TYPE().key(), "TIMESTAMP_MICROS");
         // Spark 4 has no default for it here.
         settings.setBoolean("spark.sql.parquet.variant.annotateLogicalType.enabled", false);
+        settings.setInt("parquet.compression.codec.zstd.level", 9);
         writer = new Builder(new Output(counted))
                 .withConf(settings)
-                .withCompressionCodec(CompressionCodecName.SNAPPY)
+                .withCompressionCodec(tier.dense() ? CompressionCodecName.ZSTD : CompressionCodecName.SNAPPY)
                 .withRowGroupSize(ROW_GROUP_BYTES)
                 // By default a page has 100 rows or more, however large, and its decompression is quadratic in its
                 // size.

@@ -17,6 +17,7 @@ import dev.kiln.error.ErrorCode;
 import dev.kiln.table.definition.TableColumn;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.files.Location;
+import dev.kiln.table.log.Tier;
 import dev.kiln.table.runtime.TaskEngine;
 import dev.kiln.table.types.RowEncoder;
 import dev.kiln.table.types.StoredTypes;
@@ -40,19 +41,19 @@ public final class ParquetParts {
 
     /** Writes each part as a file, durably. Gives the files by their parts' names in the engine. */
     static Map<String, WrittenPart> store(
-            PartDestination destination, PartBuilder builder, Map<BuiltPart, Location> files) {
+            TableDefinition definition, Tier tier, PartBuilder builder, Map<BuiltPart, Location> files, Location top) {
         Map<String, WrittenPart> stored = new HashMap<>();
         try {
             for (Map.Entry<BuiltPart, Location> entry : files.entrySet()) {
                 BuiltPart part = entry.getKey();
                 PartStorage.write(entry.getValue(), out -> {
-                    ParquetOutput file = copy(destination.definition(), builder, part, out);
+                    ParquetOutput file = copy(definition, tier, builder, part, out);
                     stored.put(
                             part.name(),
                             new WrittenPart(entry.getValue(), file.bytes(), file.checksum(), file.blocks()));
                 });
             }
-            PartStorage.syncUpTo(destination.directory().parent(), files.values());
+            PartStorage.syncUpTo(top, files.values());
         } catch (IOException e) {
             throw PartStorage.failure(e);
         }
@@ -82,7 +83,8 @@ public final class ParquetParts {
     }
 
     /** One thread reads a part in its order. */
-    private static ParquetOutput copy(TableDefinition definition, PartBuilder builder, BuiltPart part, OutputStream out)
+    private static ParquetOutput copy(
+            TableDefinition definition, Tier tier, PartBuilder builder, BuiltPart part, OutputStream out)
             throws IOException {
         List<TableColumn> columns = definition.columns();
         List<ResultColumn> results = columns.stream()
@@ -91,7 +93,7 @@ public final class ParquetParts {
         Query query = Query.from(builder.source())
                 .select(columns.stream().map(TableColumn::reference).toList())
                 .where(MountedParts.partIsAmong(List.of(Literals.string(part.name()))));
-        ParquetOutput file = new ParquetOutput(out, ParquetReading.fileSchema(definition, columns));
+        ParquetOutput file = new ParquetOutput(out, ParquetReading.fileSchema(definition, columns), tier);
         try (file;
                 ResultStream blocks = TaskEngine.engine().stream(query, 1, TaskEngine.cancellation())) {
             for (Optional<Block> block = blocks.next(); block.isPresent(); block = blocks.next()) {

@@ -36,7 +36,7 @@ public final class PartBytes {
             return ParquetChecksums.fault(root, part);
         }
         List<StoredPart> stored = StoredPart.of(root, List.of(part));
-        if (!root.isLocal()) {
+        if (stored.get(0).isPacked()) {
             return StoredPartCheck.faultInObjects(stored.get(0));
         }
         if (part.blocks() == null) {
@@ -44,7 +44,7 @@ public final class PartBytes {
                     .findFirst();
         }
         try {
-            return checksumsOf(root.resolve(part.path()).local()).equals(part.blocks())
+            return checksumsOf(part.locatedIn(root).local()).equals(part.blocks())
                     ? Optional.empty()
                     : Optional.of("Its checksum is not the log's");
         } catch (NoSuchFileException e) {

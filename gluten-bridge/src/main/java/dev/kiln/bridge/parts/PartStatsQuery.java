@@ -10,6 +10,7 @@ import dev.kiln.engine.sql.Literals;
 import dev.kiln.engine.sql.Query;
 import dev.kiln.engine.sql.Relation;
 import dev.kiln.engine.sql.TableShape;
+import dev.kiln.table.definition.AgeRules;
 import dev.kiln.table.definition.PartitionField;
 import dev.kiln.table.definition.StructFields;
 import dev.kiln.table.definition.TableColumn;
@@ -53,6 +54,7 @@ final class PartStatsQuery {
     PartStatsQuery(TableDefinition definition) {
         List<TableColumn> keys = Stream.of(
                         definition.partitioning().stream().map(PartitionField::column),
+                        AgeRules.of(definition).columns(),
                         definition.keys().orderBy().stream(),
                         definition.keys().indexes().getOrDefault(TableShape.IndexKind.MINMAX, List.of()).stream())
                 .flatMap(some -> some)

@@ -47,12 +47,12 @@ final class PartStorage {
 
     private PartStorage() {}
 
-    /** Works in the background, because it mostly waits for the disk. Gives each part's files by its name in the engine. */
-    static CompletableFuture<Map<String, WrittenPart>> store(Map<BuiltPart, Location> directories, Location root) {
+    /** Works in the background, because it mostly waits for the disk. Gives each part's files by its name in the engine, once the directories up to {@code top} have them. */
+    static CompletableFuture<Map<String, WrittenPart>> store(Map<BuiltPart, Location> directories, Location top) {
         return CompletableFuture.supplyAsync(
                 () -> {
                     try {
-                        return storeAll(directories, root);
+                        return storeAll(directories, top);
                     } catch (IOException e) {
                         throw failure(e);
                     }
@@ -60,24 +60,24 @@ final class PartStorage {
                 THREADS);
     }
 
-    private static Map<String, WrittenPart> storeAll(Map<BuiltPart, Location> directories, Location root)
+    private static Map<String, WrittenPart> storeAll(Map<BuiltPart, Location> directories, Location top)
             throws IOException {
         Map<String, WrittenPart> stored = new HashMap<>();
         List<Location> linked = new ArrayList<>();
         for (Map.Entry<BuiltPart, Location> entry : directories.entrySet()) {
             BuiltPart part = entry.getKey();
             Location directory = entry.getValue();
-            long bytes = root.isLocal() ? link(part, directory, linked) : PackedPart.pack(part.directory(), directory);
+            long bytes = top.isLocal() ? link(part, directory, linked) : PackedPart.pack(part.directory(), directory);
             stored.put(
                     part.name(),
                     new WrittenPart(
                             directory,
                             bytes,
                             PartFiles.textChecksumOf(part.directory()),
-                            root.isLocal() ? PartBytes.checksumsOf(part.directory()) : null));
+                            top.isLocal() ? PartBytes.checksumsOf(part.directory()) : null));
         }
         syncAll(linked);
-        syncUpTo(root.parent(), directories.values());
+        syncUpTo(top, directories.values());
         return stored;
     }
 

@@ -15,8 +15,10 @@ import dev.kiln.engine.sql.TableShape;
 import dev.kiln.error.KilnException;
 import dev.kiln.table.definition.PartGroup;
 import dev.kiln.table.files.Location;
+import dev.kiln.table.log.ColdStore;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.log.PartPaths;
+import dev.kiln.table.log.Tier;
 import dev.kiln.table.log.ValueStats;
 import dev.kiln.table.runtime.TaskEngine;
 import java.io.IOException;
@@ -51,6 +53,7 @@ public final class PartWriter implements AutoCloseable {
     private final List<Part> stored = new ArrayList<>();
     private final List<Location> unclaimed = new ArrayList<>();
     private TableShape shape;
+    private Tier tier = Tier.PLAIN;
     private @Nullable PartBuilder builder;
     private int partNumber;
     private long rowsStored;
@@ -127,6 +130,12 @@ public final class PartWriter implements AutoCloseable {
         shape = wider;
     }
 
+    /** Until the next {@link #finish}, keeps parts in this way. For a cold one, the transaction must have its {@link ColdStore}. */
+    void useTier(Tier other) {
+        moveOut();
+        tier = other;
+    }
+
     public void endGroup(PartGroup group) {
         builder().newPartNames().forEach(name -> groups.put(name, group));
         if (groups.size() >= MAX_PARTS_IN_ENGINE) {
@@ -150,6 +159,7 @@ public final class PartWriter implements AutoCloseable {
         forgetStored();
         unclaimed.clear();
         shape = destination.definition().shape();
+        tier = Tier.PLAIN;
         return parts;
     }
 
@@ -189,7 +199,19 @@ public final class PartWriter implements AutoCloseable {
     }
 
     private PartBuilder.Layout layout() {
-        return destination.directory().isLocal() ? PartBuilder.Layout.FEW_FILES : PartBuilder.Layout.SEPARATE_COLUMNS;
+        PartBuilder.Layout layout =
+                top().isLocal() ? PartBuilder.Layout.FEW_FILES : PartBuilder.Layout.SEPARATE_COLUMNS;
+        return tier.dense() && !destination.definition().format().isParquet() ? layout.densely() : layout;
+    }
+
+    /** The highest directory that storing a part may change. */
+    private Location top() {
+        return tier.cold()
+                ? ColdStore.of(destination.directory(), destination.writerId())
+                        .directory()
+                        .parent()
+                        .parent()
+                : destination.directory().parent();
     }
 
     private void forgetStored() {
@@ -215,19 +237,23 @@ public final class PartWriter implements AutoCloseable {
         for (BuiltPart part : built) {
             directories.put(
                     part,
-                    root.resolve(PartPaths.of(
-                            destination.definition(),
-                            groupOf(part),
-                            destination.writerId(),
-                            TaskContext.get().taskAttemptId(),
-                            ++partNumber)));
+                    PartPaths.locate(
+                            root,
+                            PartPaths.of(
+                                    destination.definition(),
+                                    groupOf(part),
+                                    tier,
+                                    destination.writerId(),
+                                    TaskContext.get().taskAttemptId(),
+                                    ++partNumber)));
         }
         unclaimed.addAll(directories.values());
         CompletableFuture<Map<String, WrittenPart>> storing =
                 switch (destination.definition().format()) {
-                    case MERGETREE -> PartStorage.store(directories, root);
+                    case MERGETREE -> PartStorage.store(directories, top());
                     case PARQUET, DELTA ->
-                        CompletableFuture.completedFuture(ParquetParts.store(destination, builder, directories));
+                        CompletableFuture.completedFuture(
+                                ParquetParts.store(destination.definition(), tier, builder, directories, top()));
                 };
         Map<String, Map<String, ValueStats>> stats;
         try {
@@ -242,7 +268,7 @@ public final class PartWriter implements AutoCloseable {
             WrittenPart files = requireNonNull(filesByName.get(part.name()));
             rowsStored += part.rows();
             stored.add(new Part(
-                    root.pathTo(files.location()),
+                    PartPaths.pathAt(root, files.location().toString()),
                     groupOf(part),
                     part.rows(),
                     files.bytes(),

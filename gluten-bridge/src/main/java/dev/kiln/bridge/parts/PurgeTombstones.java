@@ -32,7 +32,7 @@ record PurgeTombstones(List<Part> parts, long before) implements PartTask {
         TableShape shape = TombstoneAges.shape(definition);
         Map<String, Long> times = parts.stream()
                 .collect(Collectors.toMap(
-                        part -> destination.directory().resolve(part.path()).toString(), Part::writtenAt));
+                        part -> part.locatedIn(destination.directory()).toString(), Part::writtenAt));
         Function<MountedParts, Query> timed = mounted -> mounted.rowsWith(List.of(new MountedParts.ByPart(
                 WRITTEN_AT,
                 part -> Literals.number(requireNonNull(times.get(part.storedAt()))),

@@ -211,7 +211,7 @@ public record MergeTreeScan(TableRead read, List<TableColumn> columns, Condition
         Location root = read.partsRoot();
         List<List<Part>> together = read.choosesVersions()
                 ? Part.byGroup(parts)
-                : root.isLocal() ? List.of(parts) : Affinity.now().byHome(root, parts);
+                : read.hasRemoteParts(parts) ? Affinity.now().byHome(root, parts) : List.of(parts);
         return together.stream().flatMap(List::stream).toList();
     }
 
@@ -223,7 +223,7 @@ public record MergeTreeScan(TableRead read, List<TableColumn> columns, Condition
         Map<String, Long> starts = RowColumn.startsIn(table().snapshot());
         return parts.stream()
                 .collect(Collectors.toMap(
-                        part -> read.partsRoot().resolve(part.path()).toString(),
+                        part -> part.locatedIn(read.partsRoot()).toString(),
                         part -> requireNonNull(starts.get(part.path()))));
     }
 

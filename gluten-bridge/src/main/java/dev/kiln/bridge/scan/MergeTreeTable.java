@@ -12,6 +12,7 @@ import dev.kiln.engine.sql.TableShape;
 import dev.kiln.error.KilnException;
 import dev.kiln.metadata.TableName;
 import dev.kiln.table.files.Location;
+import dev.kiln.table.log.PartPaths;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -46,10 +47,10 @@ record MergeTreeTable(
     private List<MountedParts.ByPart> hiddenColumns() {
         List<MountedParts.ByPart> columns = new ArrayList<>();
         if (partsRoot != null) {
-            int prefix = partsRoot.toString().length() + 1;
+            Location root = partsRoot;
             columns.add(new MountedParts.ByPart(
                     PartColumn.PHYSICAL_NAME,
-                    part -> Literals.string(part.storedAt().substring(prefix)),
+                    part -> Literals.string(PartPaths.pathAt(root, part.storedAt())),
                     Literals.string("")));
         }
         if (firstRows != null) {

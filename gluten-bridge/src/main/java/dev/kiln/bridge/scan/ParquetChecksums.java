@@ -42,7 +42,7 @@ public final class ParquetChecksums {
 
     /** What is wrong with a stored file, if anything. Reads every byte. */
     public static Optional<String> fault(Location root, Part part) {
-        Location file = root.resolve(part.path());
+        Location file = part.locatedIn(root);
         BlockChecksums blocks = part.blocks();
         try {
             Sums found = read(file, blocks == null ? BLOCK_BYTES : blocks.blockBytes());

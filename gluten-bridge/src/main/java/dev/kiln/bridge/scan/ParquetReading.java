@@ -11,6 +11,7 @@ import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.files.Location;
 import dev.kiln.table.log.BlockChecksums;
 import dev.kiln.table.log.Part;
+import dev.kiln.table.log.PartPaths;
 import dev.kiln.table.types.ScalarValues;
 import dev.kiln.table.types.StoredTypes;
 import java.io.IOException;
@@ -131,7 +132,7 @@ public record ParquetReading(
         if (!(note instanceof Expected expected)) {
             return piece.toPath();
         }
-        Location file = root.resolve(expected.path());
+        Location file = PartPaths.locate(root, expected.path());
         BlockChecksums blocks = expected.blocks();
         return new VerifiedFile(
                 file,
@@ -153,7 +154,7 @@ public record ParquetReading(
         }
         return new PartitionedFile(
                 values,
-                SparkPath.fromPath(root.resolve(part.path()).hadoop()),
+                SparkPath.fromPath(part.locatedIn(root).hadoop()),
                 start,
                 length,
                 new String[0],

@@ -68,7 +68,7 @@ public record Slice(
 
     /** Whether it is read through the cache. */
     boolean isPacked() {
-        return !parts.isEmpty() && parts.get(0).isPacked();
+        return parts.stream().anyMatch(StoredPart::isPacked);
     }
 
     /** The threads are for choosing among versions, if that has not been done yet. */

@@ -5,6 +5,7 @@ import dev.kiln.table.definition.UniqueKey;
 import dev.kiln.table.files.Location;
 import dev.kiln.table.log.Link;
 import dev.kiln.table.log.Part;
+import dev.kiln.table.log.PartPaths;
 import dev.kiln.table.log.Snapshot;
 import dev.kiln.table.store.PinnedTable;
 import java.util.List;
@@ -56,8 +57,16 @@ public record TableRead(
 
     /** Whether executors read it through their caches. */
     public boolean isCached() {
-        return table.definition().format() == StorageFormat.MERGETREE
-                && !partsRoot().isLocal();
+        return table.definition().format() == StorageFormat.MERGETREE && hasRemoteParts(parts());
+    }
+
+    /** Whether the table is remote, or has moved one of these parts to a remote store. */
+    public boolean hasRemoteParts(List<Part> some) {
+        Location root = partsRoot();
+        return !root.isLocal()
+                || some.stream()
+                        .anyMatch(part -> PartPaths.isCold(part.path())
+                                && !part.locatedIn(root).isLocal());
     }
 
     /** The parts whose rows a scan may give. */

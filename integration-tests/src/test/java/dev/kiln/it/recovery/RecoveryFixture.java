@@ -33,7 +33,7 @@ abstract class RecoveryFixture extends KilnSpark {
     /** Goes on as a new process would. */
     void use(WarehouseSettings next) {
         stop();
-        spark = sessionOn(next);
+        spark = open(next);
         SparkSession.setActiveSession(spark);
         catalog();
         settings = next;
@@ -45,6 +45,10 @@ abstract class RecoveryFixture extends KilnSpark {
             closeOwnWarehouse();
             settings = null;
         }
+    }
+
+    SparkSession open(WarehouseSettings next) {
+        return sessionOn(next);
     }
 
     static SparkSession sessionOn(WarehouseSettings settings) {

@@ -308,4 +308,19 @@ class ApiTablesTest extends ApiFixture {
         assertThat(table("t").snapshot().version()).isZero();
         assertThat(reader.get(API + "/jobs").json().get("items")).isEmpty();
     }
+
+    @Test
+    void onlyAGlobalAdminNamesAColdLocation(@TempDir Path cold) {
+        String properties = "'properties': {'coldLocation': '" + cold + "'}";
+        projectAdmin
+                .post(API + "/tables", about("t", "'source': {'name': '" + SALES + "'}, " + properties))
+                .expectError(403, "coldLocation");
+        create("t", "");
+        projectAdmin
+                .patch(API + "/table" + at("t"), json("{" + properties + "}"))
+                .expectError(403, "coldLocation");
+        admin.patch(API + "/table" + at("t"), json("{" + properties + "}")).expect(200);
+        manager.patch(API + "/table" + at("t"), json("{'properties': {'moveAfter': 'day + 1 day'}}"))
+                .expect(200);
+    }
 }

@@ -167,6 +167,26 @@ class SharedInsertsTest extends ApiFixture {
     }
 
     @Test
+    void theLaterInsertOfAUniqueKeyWinsInWhicheverPartition() {
+        sql(
+                "CREATE TABLE t (id int NOT NULL, p int) PARTITIONED BY (p) TBLPROPERTIES (uniqueKey = 'id')",
+                "INSERT INTO t VALUES (0, 9)");
+        List<SmallInsert> inserts = IntStream.of(3, 1, 4, 2, 7, 0, 6, 5)
+                .mapToObj(p -> SmallInsert.of(
+                                table("t"),
+                                List.<InternalRow>of(new GenericInternalRow(new Object[] {p % 2, p}))
+                                        .iterator(),
+                                Optional.empty())
+                        .orElseThrow())
+                .toList();
+
+        assertThat(new SharedCommit(spark, catalog()).write(inserts))
+                .allMatch(outcome -> outcome.join().version() == 2);
+
+        assertThat(rows("SELECT * FROM t ORDER BY id")).containsExactly("0|6", "1|5");
+    }
+
+    @Test
     void twoServersThatRaceForTheSameIdsWriteEachOnce() throws Exception {
         sql("CREATE TABLE t (id int)", "CREATE MATERIALIZED VIEW v AS SELECT count(*) AS n, sum(id) AS total FROM t");
         ExecutorService threads = Executors.newFixedThreadPool(16);

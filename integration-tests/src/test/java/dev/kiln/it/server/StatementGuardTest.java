@@ -233,6 +233,8 @@ class StatementGuardTest extends ServerFixture {
                 "CREATE TABLE u TBLPROPERTIES (' Source' = '?', sourceFormat = 'csv')",
                 "CREATE TABLE u LIKE t TBLPROPERTIES (source = '?')",
                 "ALTER TABLE t SET TBLPROPERTIES (source = '?')",
+                "ALTER TABLE t SET TBLPROPERTIES (coldLocation = '?')",
+                "CREATE TABLE u LIKE t TBLPROPERTIES (coldLocation = '?')",
                 "ALTER TABLE loaded UNSET TBLPROPERTIES (sourceQuery)",
                 "ALTER TABLE loaded ADD COLUMN p bigint",
                 "ALTER TABLE t SET LOCATION '?'",

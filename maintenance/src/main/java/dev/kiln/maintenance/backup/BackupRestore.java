@@ -12,6 +12,7 @@ import dev.kiln.metadata.store.Metastore;
 import dev.kiln.metadata.store.MetastoreCopy;
 import dev.kiln.metadata.store.TableEntry;
 import dev.kiln.table.files.Location;
+import dev.kiln.table.log.ColdStore;
 import dev.kiln.table.log.PartPaths;
 import dev.kiln.table.store.Warehouse;
 import dev.kiln.table.store.WarehouseSettings;
@@ -23,6 +24,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
@@ -94,8 +96,12 @@ public final class BackupRestore {
         CopyResult result = CopyResult.NONE;
         for (TableEntry table : source.tables().all()) {
             List<BackupFile> files = Manifest.readList(Manifest.listOf(run, table.id()));
+            Set<String> packedParts = files.stream()
+                    .filter(file -> file.path().endsWith("/" + PackedPart.INDEX))
+                    .map(BackupFile::directory)
+                    .collect(Collectors.toSet());
             Map<Boolean, List<BackupFile>> byWay =
-                    files.stream().collect(Collectors.partitioningBy(this::needsConverting));
+                    files.stream().collect(Collectors.partitioningBy(file -> needsConverting(file, packedParts)));
             List<BackupFile> placed = new ArrayList<>();
             transfers
                     .all(
@@ -115,10 +121,13 @@ public final class BackupRestore {
         return result;
     }
 
-    /** A MergeTree part is packed exactly when its warehouse is remote. */
-    private boolean needsConverting(BackupFile file) {
-        return backupIsPacked == root.isLocal()
-                && PartPaths.writerOf(backup.resolve(file.directory()).name()).isPresent();
+    /** A MergeTree part is packed exactly when it is remote. A cold one comes back into the warehouse, wherever it was. */
+    private boolean needsConverting(BackupFile file, Set<String> packedParts) {
+        Location part = backup.resolve(file.directory());
+        boolean isPacked = part.parent().name().equals(ColdStore.DIRECTORY)
+                ? packedParts.contains(file.directory())
+                : backupIsPacked;
+        return isPacked == root.isLocal() && PartPaths.writerOf(part.name()).isPresent();
     }
 
     /** Returns the files of the part, or none if one of them is damaged. */
@@ -133,7 +142,7 @@ public final class BackupRestore {
                     return List.of();
                 }
             }
-            if (backupIsPacked) {
+            if (root.isLocal()) {
                 PackedPart.unpack(Location.of(scratch), destination.local());
                 for (Location.Entry file : destination.list()) {
                     file.location().sync();

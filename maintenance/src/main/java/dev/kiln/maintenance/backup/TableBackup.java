@@ -6,6 +6,7 @@ import dev.kiln.metadata.store.Claim;
 import dev.kiln.metadata.store.TableHead;
 import dev.kiln.table.files.Location;
 import dev.kiln.table.journal.JournalFiles;
+import dev.kiln.table.log.ColdStore;
 import dev.kiln.table.log.LogEntry;
 import dev.kiln.table.log.LogFiles;
 import dev.kiln.table.log.Mask;
@@ -19,6 +20,7 @@ import dev.kiln.table.store.Warehouse;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -43,6 +45,9 @@ final class TableBackup {
     private final NavigableMap<String, BackupFile> earlier = new TreeMap<>();
     /** By path, the sizes of the files that the backup has now. */
     private final Map<String, Long> sizes;
+
+    /** The paths of the files in cold stores, which the backup has where the log names them. */
+    private final Map<Location, String> coldPaths = new HashMap<>();
 
     /** {@code copied} is those of the {@code files} that this run wrote. */
     record Result(List<BackupFile> files, List<BackupFile> copied) {}
@@ -74,7 +79,15 @@ final class TableBackup {
         RetainedLog retained =
                 log.readRange(head.oldestReadableVersion(), head.version(), Claim.bytesByVersion(unpublished));
         NavigableMap<String, Location.Entry> stored = new TreeMap<>();
-        root.listFiles().forEach(file -> stored.put(warehouse.pathTo(file.location()), file));
+        root.listFiles().forEach(file -> stored.put(pathOf(file), file));
+        for (ColdStore store : storesOf(retained)) {
+            for (Location.Entry file : store.directory().listFiles()) {
+                String path = warehouse.pathTo(root.resolve(ColdStore.DIRECTORY)
+                        .resolve(store.directory().pathTo(file.location())));
+                coldPaths.put(file.location(), path);
+                stored.put(path, file);
+            }
+        }
 
         Set<Mask> liveMasks = retained.masksFrom(retained.newestVersion());
         List<Result> results = new ArrayList<>(transfers.all(
@@ -121,7 +134,7 @@ final class TableBackup {
                 List.copyOf(filesOf(own.part(), earlier)),
                 live,
                 () -> PartBytes.fault(root, own.definition(), own.part())
-                        .map(fault -> "Its part " + root.resolve(own.part().path()) + " is damaged (" + fault + ")."));
+                        .map(fault -> "Its part " + own.part().locatedIn(root) + " is damaged (" + fault + ")."));
     }
 
     private Result copyMask(Mask mask, Map<String, Location.Entry> stored, boolean live) throws IOException {
@@ -163,7 +176,7 @@ final class TableBackup {
         for (Location.Entry file : files) {
             BackupFile copy = copyOf(file).orElse(null);
             if (copy == null) {
-                String path = warehouse.pathTo(file.location());
+                String path = pathOf(file);
                 copy = BackupFile.copy(
                         file.location(),
                         backup.resolve(path),
@@ -178,7 +191,7 @@ final class TableBackup {
 
     /** Kiln changes no file, but one that was put back by hand can have other bytes under the same name. */
     private Optional<BackupFile> copyOf(Location.Entry file) {
-        return Optional.ofNullable(earlier.get(warehouse.pathTo(file.location())))
+        return Optional.ofNullable(earlier.get(pathOf(file)))
                 .filter(copy -> isPresent(copy)
                         && copy.size() == file.size()
                         && copy.modifiedAt() == file.modifiedAt().toEpochMilli());
@@ -186,6 +199,18 @@ final class TableBackup {
 
     private boolean isPresent(BackupFile copy) {
         return sizes.getOrDefault(copy.path(), -1L) == copy.size();
+    }
+
+    private String pathOf(Location.Entry file) {
+        String cold = coldPaths.get(file.location());
+        return cold == null ? warehouse.pathTo(file.location()) : cold;
+    }
+
+    private List<ColdStore> storesOf(RetainedLog retained) {
+        return retained.ownParts().stream()
+                .flatMap(own -> PartPaths.storeOf(root, own.part().path()).stream())
+                .distinct()
+                .toList();
     }
 
     private <T> Collection<T> filesOf(Part part, NavigableMap<String, T> byPath) {

@@ -149,7 +149,7 @@ final class TableSurvey {
         return missing.isEmpty()
                 ? null
                 : ErrorCode.DAMAGED_PART.error(missing.size() + " of its parts are missing or short, such as "
-                        + root.resolve(missing.get(0).path())
+                        + missing.get(0).locatedIn(root)
                         + ". Put them back from a backup. system.check names other ways to mend it.");
     }
 

@@ -2,6 +2,7 @@ package dev.kiln.maintenance.recovery;
 
 import dev.kiln.error.ErrorCode;
 import dev.kiln.table.files.Location;
+import dev.kiln.table.log.ColdStore;
 import dev.kiln.table.store.Ownership;
 import dev.kiln.table.store.Warehouse;
 import dev.kiln.table.store.WarehouseMarker;
@@ -61,6 +62,11 @@ public final class WarehouseRecovery {
         }
         ownership.bind();
         List<RecoveryResult> results = recovery.ofWarehouse(false);
+        if (request.moved()) {
+            warehouse.tableDirectories().stream()
+                    .map(id -> warehouse.table(id).root())
+                    .forEach(root -> ColdStore.allOf(root).forEach(store -> store.giveTo(root)));
+        }
         warehouse.takeOver();
         return results;
     }

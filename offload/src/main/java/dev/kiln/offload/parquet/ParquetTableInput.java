@@ -27,7 +27,7 @@ public record ParquetTableInput(ParquetScan scan) implements ParquetInput {
         TableRead read = scan.read();
         boolean fits = read.givesLoggedRows()
                 && !read.table().definition().isLink()
-                && read.partsRoot().isLocal()
+                && !read.hasRemoteParts(scan.parts())
                 && scan.parts().size() <= MAX_FILES
                 && scan.parts().stream().allMatch(part -> part.blocks() != null)
                 && hasOnlyPresentTypes(scan)
@@ -90,7 +90,7 @@ public record ParquetTableInput(ParquetScan scan) implements ParquetInput {
 
     @Override
     public Location fileOf(Part part) {
-        return scan.read().partsRoot().resolve(part.path());
+        return part.locatedIn(scan.read().partsRoot());
     }
 
     @Override

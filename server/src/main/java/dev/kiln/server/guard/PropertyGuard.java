@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.plans.logical.UnresolvedTableSpec;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 
-/** Keeps the properties that name a source, or widen what is taken from one, for global admins. See {@code Sources} for why. */
+/** Keeps the properties that name a source or a cold location, or widen what is taken from a source, for global admins. See {@code Sources} for why. */
 record PropertyGuard(Caller caller) {
     private static final List<String> RESERVED_PREFIXES = Stream.of(
                     TableProperty.SOURCE.key(),
@@ -19,6 +19,7 @@ record PropertyGuard(Caller caller) {
                     TableProperty.ON_ERROR.key(),
                     TableProperty.ON_SCHEMA_CHANGE.key(),
                     TableProperty.INFERRED_COLUMNS.key(),
+                    TableProperty.COLD_LOCATION.key(),
                     TableCatalog.OPTION_PREFIX,
                     "kiln.")
             .map(Names::key)

@@ -50,6 +50,7 @@ record TableDefinitions(Backend backend, InternalTables tables, Loads loads) {
                     + table.snapshot().rows() + " rows. Change its layout with system.rebuild, which keeps them.");
         }
         Sources sources = new Sources(backend, call.spark(), call.caller());
+        TableOperations.requireMayPlace(call.caller(), table.definition().properties(), definition.properties());
         Optional<SourceSpec> current = SourceSpec.in(table.definition().properties());
         Optional<SourceSpec> other = definition
                 .namedSource(table.name())

@@ -110,12 +110,14 @@ public final class SessionSettings {
 
     public WarehouseSettings warehouse() {
         String prefix = "spark.sql.catalog." + CATALOG + ".";
-        return WarehouseSettings.of(
+        WarehouseSettings given = WarehouseSettings.of(
                 CATALOG,
                 new CaseInsensitiveStringMap(values.keySet().stream()
                         .filter(key -> key.startsWith(prefix))
                         .collect(Collectors.toMap(key -> key.substring(prefix.length()), values::get))),
                 this::hadoopSettings);
+        return new WarehouseSettings(
+                given.root().reaching(this::hadoopSettings), given.metastoreUrl(), given.connection());
     }
 
     /** The zone in which a session would read dates and times. */

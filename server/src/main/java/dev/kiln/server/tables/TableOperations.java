@@ -51,6 +51,7 @@ public final class TableOperations {
         TableName name = table.name();
         name.requireCreatable();
         new Projects(backend).require(name.project());
+        requireMayPlace(caller, Map.of(), table.properties());
         Map<String, String> given = withSourceAdmitted(name, table.properties());
         SourceSpec source = SourceSpec.in(given)
                 .orElseThrow(() -> ErrorCode.INVALID_SOURCE.error(
@@ -83,6 +84,7 @@ public final class TableOperations {
         Map<String, String> after = sourceIn(asked).equals(sourceIn(before)) && !Sources.showsMore(before, asked)
                 ? asked
                 : withSourceAdmitted(name, asked);
+        requireMayPlace(caller, before, after);
         List<TableChange> changes = new ArrayList<>();
         before.keySet().stream()
                 .filter(key -> !after.containsKey(key))
@@ -125,6 +127,13 @@ public final class TableOperations {
     public void drop(TableName name) {
         if (!backend.catalog().dropTable(backend.target(name).identifier())) {
             throw Backend.missing(name);
+        }
+    }
+
+    /** A cold location may be anywhere that the server can write, so only a global admin names one. */
+    public static void requireMayPlace(Caller caller, Map<String, String> before, Map<String, String> after) {
+        if (!TableProperty.COLD_LOCATION.in(after).equals(TableProperty.COLD_LOCATION.in(before))) {
+            caller.requireAdmin("set or remove the property " + TableProperty.COLD_LOCATION);
         }
     }
 

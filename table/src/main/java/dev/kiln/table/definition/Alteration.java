@@ -218,8 +218,8 @@ public final class Alteration {
     }
 
     private String wayToFree(String use) {
-        if (use.equals(TableProperty.TTL.key())) {
-            return "Unset ttl first";
+        if (ColumnMentions.AGES.stream().map(TableProperty::key).anyMatch(use::equals)) {
+            return "Unset " + use + " first";
         }
         return before.replacing().isPresent()
                         || List.of(

@@ -20,7 +20,13 @@ record ColumnMentions(List<TransformSpec> transforms, Map<String, String> proper
             TableProperty.BUCKET_COL,
             TableProperty.VERSION_COLUMN,
             TableProperty.DELETED_COLUMN,
-            TableProperty.TTL);
+            TableProperty.TTL,
+            TableProperty.RECOMPRESS_AFTER,
+            TableProperty.MOVE_AFTER);
+
+    /** These name a column and then an age. */
+    static final List<TableProperty<?>> AGES =
+            List.of(TableProperty.TTL, TableProperty.RECOMPRESS_AFTER, TableProperty.MOVE_AFTER);
 
     private static final List<TableProperty<?>> OPTIONAL = List.of(
             TableProperty.LOW_CARD_KEY,
@@ -117,7 +123,7 @@ record ColumnMentions(List<TransformSpec> transforms, Map<String, String> proper
     }
 
     private static int endOfNames(TableProperty<?> property, String text) {
-        return property == TableProperty.TTL && text.contains("+") ? text.lastIndexOf('+') : text.length();
+        return AGES.contains(property) && text.contains("+") ? text.lastIndexOf('+') : text.length();
     }
 
     private static Predicate<String> sameAs(String column) {

@@ -114,6 +114,7 @@ public record TableDefinition(
                 buckets -> buckets.columns().forEach(column -> Replacing.requireInKey("CLUSTERED BY", column, keys)));
         ViewProperties.check(columns, properties);
         StorageFormat.in(properties).requireSupported(columns);
+        AgeRules.of(columns, properties);
         AgeLimit.of(TableProperty.TTL, columns, properties)
                 .ifPresent(ttl -> Replacing.requireInKey("ttl", ttl.column(), keys));
         return new TableDefinition(

@@ -114,6 +114,12 @@ public final class TableProperty<T> {
             "ttl",
             "The age, such as `'ts + 90 days'`, at which `optimize` [removes rows](maintenance.md#expiring-rows)");
 
+    public static final TableProperty<String> RECOMPRESS_AFTER =
+            text("recompressAfter", "The age at which `optimize` [rewrites a part with a denser codec](ageing.md)");
+    public static final TableProperty<String> MOVE_AFTER =
+            text("moveAfter", "The age at which `optimize` [moves a part](ageing.md) to `coldLocation`");
+    public static final TableProperty<String> COLD_LOCATION =
+            parsed("coldLocation", AgeRules::location, null, "The directory or URL under which moved parts are kept");
     public static final TableProperty<Boolean> AUTO_OPTIMIZE = choice(
             "autoOptimize",
             List.of(true, false),

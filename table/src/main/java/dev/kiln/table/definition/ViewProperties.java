@@ -14,8 +14,13 @@ import org.apache.spark.sql.types.StructType;
 public final class ViewProperties {
     private static final List<TableProperty<?>> OF_VIEWS =
             List.of(TableProperty.FREEZE_AFTER, TableProperty.ALLOW_FULL_REFRESH);
-    private static final List<TableProperty<?>> OF_TABLES =
-            List.of(TableProperty.SOURCE, TableProperty.MERGE_MODE, TableProperty.TTL);
+    private static final List<TableProperty<?>> OF_TABLES = List.of(
+            TableProperty.SOURCE,
+            TableProperty.MERGE_MODE,
+            TableProperty.TTL,
+            TableProperty.RECOMPRESS_AFTER,
+            TableProperty.MOVE_AFTER,
+            TableProperty.COLD_LOCATION);
 
     private static final List<TableProperty<?>> NAMING_COLUMNS = List.of(
             TableProperty.ORDER_BY_KEY,

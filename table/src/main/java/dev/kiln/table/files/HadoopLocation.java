@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.CommonPathCapabilities;
 import org.apache.hadoop.fs.FileContext;
@@ -73,6 +74,16 @@ final class HadoopLocation implements Location {
     public Location parent() {
         Path parent = hadoop().getParent();
         return parent == null ? this : new HadoopLocation(parent.toString(), settings);
+    }
+
+    @Override
+    public Location reaching(Supplier<Configuration> hadoop) {
+        return this;
+    }
+
+    @Override
+    public Location elsewhere(String text) {
+        return Location.parse(text, settings::configuration);
     }
 
     @Override

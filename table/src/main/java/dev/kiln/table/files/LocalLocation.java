@@ -17,21 +17,33 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.RawLocalFileSystem;
+import org.jspecify.annotations.Nullable;
 
-/** A place on a disk that every process has at the same absolute path. */
-record LocalLocation(String path) implements Location {
+/** A place on a disk that every process has at the same absolute path. Two are equal if their paths are. */
+record LocalLocation(String path, @Nullable HadoopSettings remote) implements Location {
     private static final Configuration NO_CHECKSUM_FILES = withoutChecksumFiles();
 
     @Override
     public Location resolve(String relative) {
-        return new LocalLocation(path.endsWith("/") ? path + relative : path + "/" + relative);
+        return new LocalLocation(path.endsWith("/") ? path + relative : path + "/" + relative, remote);
     }
 
     @Override
     public Location parent() {
         return Location.of(local().resolve(".."));
+    }
+
+    @Override
+    public Location reaching(Supplier<Configuration> hadoop) {
+        return remote == null ? new LocalLocation(path, new HadoopSettings(hadoop.get())) : this;
+    }
+
+    @Override
+    public Location elsewhere(String text) {
+        return Location.parse(text, () -> remote == null ? new Configuration() : remote.configuration());
     }
 
     @Override
@@ -118,7 +130,7 @@ record LocalLocation(String path) implements Location {
         try {
             List<Entry> entries = new ArrayList<>();
             for (Path entry : FileTrees.list(local())) {
-                new LocalLocation(entry.toString()).find().ifPresent(entries::add);
+                new LocalLocation(entry.toString(), remote).find().ifPresent(entries::add);
             }
             return entries;
         } catch (NoSuchFileException e) {
@@ -153,6 +165,16 @@ record LocalLocation(String path) implements Location {
     @Override
     public void deleteTree() throws IOException {
         FileTrees.delete(local());
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof LocalLocation that && path.equals(that.path);
+    }
+
+    @Override
+    public int hashCode() {
+        return path.hashCode();
     }
 
     @Override

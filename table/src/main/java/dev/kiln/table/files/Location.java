@@ -26,7 +26,7 @@ public sealed interface Location extends Serializable permits LocalLocation, Had
     record Entry(Location location, boolean isFile, boolean isDirectory, long size, Instant modifiedAt) {}
 
     static Location of(Path local) {
-        return new LocalLocation(local.toAbsolutePath().normalize().toString());
+        return new LocalLocation(local.toAbsolutePath().normalize().toString(), null);
     }
 
     /** Text with no scheme is a local path, whatever Hadoop's default file system is. */
@@ -46,6 +46,12 @@ public sealed interface Location extends Serializable permits LocalLocation, Had
     Location resolve(String relative);
 
     Location parent();
+
+    /** The same place, with settings for {@link #elsewhere} unless it has some. Places within it inherit them. */
+    Location reaching(Supplier<Configuration> hadoop);
+
+    /** Another place, as {@link #parse} reads it, under this one's settings. */
+    Location elsewhere(String text);
 
     default String name() {
         return toString().substring(toString().lastIndexOf('/') + 1);

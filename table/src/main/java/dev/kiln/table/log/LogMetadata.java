@@ -36,10 +36,10 @@ public record LogMetadata(String tableId, TableDefinition definition, long creat
                 : Optional.of(withDefinition(definition, createdAt));
     }
 
-    /** The same with the protocol of a table that has masks. Empty if it has that already. */
-    public Optional<LogMetadata> allowingMasks() {
+    /** The same with features that the table's parts need. Empty if it has them already. */
+    public Optional<LogMetadata> allowing(Set<TableFeature> needed) {
         Set<TableFeature> more = new HashSet<>(features);
-        return more.add(TableFeature.DELETION_VECTORS)
+        return more.addAll(needed)
                 ? Optional.of(
                         new LogMetadata(tableId, definition, createdAt, more).withDefinition(definition, createdAt))
                 : Optional.empty();

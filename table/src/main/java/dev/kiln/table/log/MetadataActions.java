@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.kiln.compat.SparkLine;
 import dev.kiln.error.ErrorCode;
+import dev.kiln.table.definition.AgeRules;
 import dev.kiln.table.definition.Bucketing;
 import dev.kiln.table.definition.ColumnDefaults;
 import dev.kiln.table.definition.ColumnEvolution;
@@ -191,6 +192,7 @@ final class MetadataActions {
 
     private static boolean needsVersion4(TableDefinition definition) {
         return definition.keys().unique() != null
+                || AgeRules.of(definition).columns().findAny().isPresent()
                 || definition.columns().stream()
                         .anyMatch(column -> !column.evolution().equals(ColumnEvolution.NONE)
                                 || ColumnDefaults.sqlOf(column.field()).isPresent());

@@ -6,6 +6,7 @@ import com.esotericsoftware.kryo.DefaultSerializer;
 import com.esotericsoftware.kryo.serializers.JavaSerializer;
 import dev.kiln.table.definition.PartGroup;
 import dev.kiln.table.definition.TableColumn;
+import dev.kiln.table.files.Location;
 import java.io.Serializable;
 import java.util.Collection;
 import java.util.Comparator;
@@ -108,6 +109,11 @@ public record Part(
     /** Relative to the table's directory, as the path is. */
     public Optional<String> maskFile() {
         return Optional.ofNullable(mask).flatMap(Mask::file);
+    }
+
+    /** Its directory or file, given the table's directory. */
+    public Location locatedIn(Location root) {
+        return PartPaths.locate(root, path);
     }
 
     public Part withMask(@Nullable Mask other) {

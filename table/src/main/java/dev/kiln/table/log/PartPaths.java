@@ -5,21 +5,25 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.kiln.table.definition.PartGroup;
 import dev.kiln.table.definition.PartitionField;
 import dev.kiln.table.definition.TableDefinition;
+import dev.kiln.table.files.Location;
 import java.util.HexFormat;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
 import org.jspecify.annotations.Nullable;
 
-/** Where parts go in a table's directory: {@code [column=value/...][bucket/]name}. */
+/** Where parts go in a table's directory: {@code [column=value/...][bucket/]name}, or {@code _kiln_cold/name} for one in a {@link ColdStore}. */
 public final class PartPaths {
     private static final String PARQUET_SUFFIX = ".parquet";
+    private static final String DENSE_SUFFIX = ".zstd";
+    private static final String COLD_PREFIX = ColdStore.DIRECTORY + "/";
     private static final int MAX_VALUE_LENGTH = 150;
 
     private static final Pattern PART_NAME =
-            Pattern.compile("([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})_[0-9]+_[0-9]{3,}(\\.parquet)?");
+            Pattern.compile("([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})_[0-9]+_[0-9]{3,}(\\.zstd)?(\\.parquet)?");
     private static final Pattern GROUP_NAME = Pattern.compile("(?s)[A-Za-z]\\w*=.+|[0-9]{5}");
 
     private PartPaths() {}
@@ -27,6 +31,50 @@ public final class PartPaths {
     /** The writer's id in the name tells a clean-up whose part it is. Names are never reused. */
     public static String of(
             TableDefinition definition, PartGroup group, String writerId, long taskAttempt, int number) {
+        return of(definition, group, Tier.PLAIN, writerId, taskAttempt, number);
+    }
+
+    public static String of(
+            TableDefinition definition, PartGroup group, Tier tier, String writerId, long taskAttempt, int number) {
+        return (tier.cold() ? COLD_PREFIX : directoryOf(definition, group))
+                + String.format(Locale.ROOT, "%s_%d_%03d", writerId, taskAttempt, number)
+                + (tier.dense() ? DENSE_SUFFIX : "")
+                + (definition.format().isParquet() ? PARQUET_SUFFIX : "");
+    }
+
+    /** Where the part with a path is: in the table's directory, or in its writer's cold store. */
+    public static Location locate(Location root, String path) {
+        return storeOf(root, path)
+                .map(store -> store.directory().resolve(path.substring(COLD_PREFIX.length())))
+                .orElseGet(() -> root.resolve(path));
+    }
+
+    /** The reverse of {@link #locate}, for a place as it is printed. */
+    public static String pathAt(Location root, String place) {
+        String name = StringUtils.substringAfterLast(place, "/");
+        return writerOf(name)
+                        .filter(writer -> place.endsWith("/" + writer + "/" + name))
+                        .isPresent()
+                ? COLD_PREFIX + name
+                : place.substring(root.toString().length() + 1);
+    }
+
+    /** Empty for a part that is in the table's directory. A restore from a backup leaves cold ones there too. */
+    public static Optional<ColdStore> storeOf(Location root, String path) {
+        return isCold(path)
+                ? writerOf(path.substring(COLD_PREFIX.length())).flatMap(writer -> ColdStore.of(root, writer, path))
+                : Optional.empty();
+    }
+
+    public static boolean isCold(String path) {
+        return path.startsWith(COLD_PREFIX);
+    }
+
+    static boolean isDense(String path) {
+        return StringUtils.removeEnd(path, PARQUET_SUFFIX).endsWith(DENSE_SUFFIX);
+    }
+
+    private static String directoryOf(TableDefinition definition, PartGroup group) {
         StringBuilder path = new StringBuilder();
         for (int level = 0; level < definition.partitioning().size(); level++) {
             if (definition.partitioning().get(level) instanceof PartitionField.ByValue field) {
@@ -37,9 +85,7 @@ public final class PartPaths {
         if (group.bucket() != PartGroup.NO_BUCKET) {
             path.append(bucketName(group.bucket())).append('/');
         }
-        return path
-                + String.format(Locale.ROOT, "%s_%d_%03d", writerId, taskAttempt, number)
-                + (definition.format().isParquet() ? PARQUET_SUFFIX : "");
+        return path.toString();
     }
 
     /** The id of the writer that made the part with this directory name; empty if it is no part's name. */

@@ -24,6 +24,9 @@ public enum TableFeature {
     /** Comes with the first {@link Mask}, so that no reader which would bring deleted rows back opens the log. */
     DELETION_VECTORS("deletionVectors"),
 
+    /** Comes with the first part in a {@link ColdStore}, which no other reader would find. */
+    COLD_PARTS("kilnColdParts"),
+
     /** Tells other readers of Parquet parts that some hold a column in a narrower type. */
     TYPE_WIDENING("typeWidening"),
 
@@ -64,7 +67,7 @@ public enum TableFeature {
     boolean isNeededBy(TableDefinition definition) {
         return switch (this) {
             case KILN_MANAGED -> true;
-            case DELETION_VECTORS -> false;
+            case DELETION_VECTORS, COLD_PARTS -> false;
             case TYPE_WIDENING ->
                 isForDeltaReaders(definition)
                         && definition.columns().stream()

@@ -7,6 +7,8 @@ import dev.kiln.table.log.CommitSummary;
 import dev.kiln.table.log.LogMetadata;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.log.Snapshot;
+import dev.kiln.table.log.TableFeature;
+import dev.kiln.table.log.Tier;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -240,9 +242,16 @@ public record Change(
 
     private @Nullable LogMetadata metadataAfter(Snapshot base) {
         Optional<LogMetadata> changed = Optional.ofNullable(metadata).or(base.metadata()::upgraded);
-        return (Part.anyMasked(added)
-                        ? changed.orElse(base.metadata()).allowingMasks().or(() -> changed)
-                        : changed)
+        Set<TableFeature> needed = new HashSet<>();
+        if (Part.anyMasked(added)) {
+            needed.add(TableFeature.DELETION_VECTORS);
+        }
+        if (added.stream().anyMatch(part -> Tier.of(part).cold())) {
+            needed.add(TableFeature.COLD_PARTS);
+        }
+        return changed.orElse(base.metadata())
+                .allowing(needed)
+                .or(() -> changed)
                 .orElse(null);
     }
 

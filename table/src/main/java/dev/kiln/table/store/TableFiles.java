@@ -3,6 +3,7 @@ package dev.kiln.table.store;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.error.KilnException;
 import dev.kiln.table.files.Location;
+import dev.kiln.table.log.ColdStore;
 import dev.kiln.table.log.LogEntry;
 import dev.kiln.table.log.LogFiles;
 import dev.kiln.table.log.Mask;
@@ -18,7 +19,7 @@ import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /**
- * What Kiln has put in a table's directory, whether or not a version names it. Other files are not listed, and symbolic
+ * What Kiln has put in a table's directory and its cold stores, whether or not a version names it. Other files are not listed, and symbolic
  * links are neither listed nor followed. Anything listed may be gone by now.
  *
  * @param groups the directories of partitions and buckets, each after those inside it
@@ -30,7 +31,8 @@ public record TableFiles(
         List<Location> groups,
         List<LogEntry> log,
         List<Location.Entry> journal,
-        List<Location.Entry> masks) {
+        List<Location.Entry> masks,
+        List<ColdStore> stores) {
     public static final String JOURNAL_DIRECTORY = "_kiln_journal";
 
     /** {@code path} is relative to the table's directory, as in the log. */
@@ -50,7 +52,8 @@ public record TableFiles(
                 root,
                 root.resolve(LogEntry.DIRECTORY),
                 root.resolve(JOURNAL_DIRECTORY),
-                root.resolve(Mask.DIRECTORY))) {
+                root.resolve(Mask.DIRECTORY),
+                root.resolve(ColdStore.DIRECTORY))) {
             if (root.isLocal() && Files.isSymbolicLink(directory.local())) {
                 throw ErrorCode.UNSUPPORTED_ENVIRONMENT.error(directory
                         + " is a symbolic link, which may lead out of the warehouse. Put the directory itself there.");
@@ -59,6 +62,9 @@ public record TableFiles(
         List<ListedPart> parts = new ArrayList<>();
         List<Location> groups = new ArrayList<>();
         collect(root, root, parts, groups);
+        collect(root, root.resolve(ColdStore.DIRECTORY), parts, groups);
+        List<ColdStore> stores = ColdStore.allOf(root);
+        stores.forEach(store -> parts.addAll(partsIn(root, store)));
         List<LogEntry> log = entries(root.resolve(LogEntry.DIRECTORY)).stream()
                 .filter(Location.Entry::isFile)
                 .flatMap(file -> LogEntry.of(file).stream())
@@ -69,7 +75,8 @@ public record TableFiles(
                 List.copyOf(groups),
                 log,
                 filesIn(root.resolve(JOURNAL_DIRECTORY)),
-                filesIn(root.resolve(Mask.DIRECTORY)));
+                filesIn(root.resolve(Mask.DIRECTORY)),
+                stores);
     }
 
     /** By rising version. */
@@ -94,12 +101,14 @@ public record TableFiles(
         }
     }
 
-    /** Whether a part is in a table's directory, and its mask too. */
+    /** Whether a part is in storage, with its mask and any pointer to it. */
     public static boolean hasPart(Location root, Part part) {
         Optional<Location> mask = part.maskFile().map(root::resolve);
+        Optional<ColdStore> store = PartPaths.storeOf(root, part.path());
         try {
-            return hasPart(root.resolve(part.path()))
-                    && (mask.isEmpty() || mask.get().exists());
+            return hasPart(part.locatedIn(root))
+                    && (mask.isEmpty() || mask.get().exists())
+                    && (store.isEmpty() || store.get().pointer().exists());
         } catch (IOException e) {
             throw unreadable(mask.orElse(root), e);
         }
@@ -130,10 +139,23 @@ public record TableFiles(
         return entries(directory).stream().filter(Location.Entry::isFile).toList();
     }
 
+    public static List<ListedPart> partsIn(Location root, ColdStore store) {
+        return store.entries().stream()
+                .filter(entry -> isPart(entry)
+                        && PartPaths.writerOf(entry.location().name()).equals(Optional.of(store.writerId())))
+                .map(entry -> new ListedPart(
+                        entry, PartPaths.pathAt(root, entry.location().toString()), store.writerId()))
+                .toList();
+    }
+
+    private static boolean isPart(Location.Entry entry) {
+        return PartPaths.isFile(entry.location().name()) ? entry.isFile() : entry.isDirectory();
+    }
+
     private static void collect(Location root, Location directory, List<ListedPart> parts, List<Location> groups) {
         for (Location.Entry entry : entries(directory)) {
             Location found = entry.location();
-            if (PartPaths.isFile(found.name()) ? entry.isFile() : entry.isDirectory()) {
+            if (isPart(entry)) {
                 PartPaths.writerOf(found.name())
                         .ifPresent(writer -> parts.add(new ListedPart(entry, root.pathTo(found), writer)));
             }

@@ -117,7 +117,7 @@ public final class Transaction implements AutoCloseable {
 
     /** Deletes parts of this transaction's own that no claim names. */
     public void discard(List<Part> parts) {
-        parts.forEach(part -> delete(table.root().resolve(part.path())));
+        parts.forEach(part -> delete(part.locatedIn(table.root())));
     }
 
     /** Names the table and commits its version 0. */

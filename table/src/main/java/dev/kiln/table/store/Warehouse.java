@@ -40,7 +40,7 @@ public final class Warehouse implements AutoCloseable {
 
     private Warehouse(WarehouseSettings settings, Metastore metastore, CommitHooks hooks) throws IOException {
         this.hooks = hooks;
-        this.root = settings.root();
+        this.root = settings.root().reaching(Warehouse::sessionHadoopSettings);
         this.metastore = metastore;
         this.ownership = new Ownership(settings, metastore);
     }

@@ -1,0 +1,251 @@
+package dev.kiln.it.maintain;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.kiln.bridge.parts.Ageing;
+import dev.kiln.bridge.parts.MergePolicy;
+import dev.kiln.bridge.parts.Merges;
+import dev.kiln.it.KilnSpark;
+import dev.kiln.table.log.CommitSummary;
+import dev.kiln.table.log.Part;
+import dev.kiln.table.log.PartPaths;
+import dev.kiln.table.log.TableFeature;
+import dev.kiln.table.log.Tier;
+import dev.kiln.table.store.Change;
+import dev.kiln.table.store.TableFiles;
+import dev.kiln.table.store.Writes;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** {@code recompressAfter} and {@code moveAfter}, against the same rows in a table of plain Spark's. */
+class AgeingTest extends KilnSpark {
+    /** The first two of three days are old. */
+    static final String ROWS =
+            "SELECT id, date_add(if(id % 3 = 2, date'2999-01-01', date'2001-01-01'), int(id % 3)) AS day,"
+                    + " concat('a note about ', id * 7919 % 1000, ' and ', id % 17) AS note FROM range(6000)";
+
+    private static final String TOTALS = "SELECT day, count(*), sum(id), max(note) FROM %s GROUP BY day ORDER BY day";
+    private static final String VACUUM = "CALL system.vacuum(table => 't', retain_hours => 0)";
+    private static final String OPTIMIZE = "CALL system.optimize('t')";
+
+    @TempDir
+    Path cold;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"mergetree", "parquet"})
+    void oldPartsAreRecompressedOnce(String format) {
+        create(format, "recompressAfter = 'day + 30 days'");
+        List<Part> before = parts();
+
+        sql(OPTIMIZE, OPTIMIZE, "CALL system.optimize('t', full => true)");
+
+        assertThat(operations()).containsExactly("AGE");
+        assertThat(tiers()).containsExactly("dense", "dense", "");
+        assertThat(parts().get(0).bytes()).isLessThan(before.get(0).bytes() * 4 / 5);
+        assertThat(table("t").snapshot().metadata().features()).doesNotContain(TableFeature.COLD_PARTS);
+        assertRows("true");
+        sql("ALTER TABLE t RENAME COLUMN day TO d");
+        assertThat(table("t").definition().properties()).containsEntry("recompressAfter", "d + 30 days");
+        sql("DELETE FROM t WHERE d < '2002-01-01'", VACUUM);
+        assertThat(TableFiles.list(table("t").stored().root()).parts()).hasSize(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"mergetree", "parquet"})
+    void movedPartsAreReadChangedRestoredAndCleanedUp(String format) throws IOException {
+        create(format, moving(cold) + ", recompressAfter = 'day + 1 year'");
+        sql(
+                "CREATE MATERIALIZED VIEW v AS SELECT day, count(*) AS n FROM t GROUP BY day",
+                "DELETE FROM t WHERE id % 10 = 0",
+                OPTIMIZE,
+                VACUUM);
+        long moved = table("t").snapshot().version();
+
+        assertThat(tiers()).containsExactly("dense cold", "dense cold", "");
+        assertThat(parts()).noneMatch(Part::isMasked);
+        assertThat(partsUnder(table("t").stored().root().local())).isEqualTo(1);
+        assertThat(partsUnder(cold)).isEqualTo(2);
+        assertThat(table("t").snapshot().metadata().features()).contains(TableFeature.COLD_PARTS);
+        assertThat(row("EXPLAIN SELECT sum(id) FROM t WHERE id > 5")).contains("MergeTreeExec");
+        assertRows("id % 10 != 0");
+
+        sql("DELETE FROM t WHERE id % 10 = 1", "UPDATE t SET note = note WHERE id % 10 = 2");
+        assertRows("id % 10 > 1");
+        sql(OPTIMIZE, "CALL system.check('t')");
+        assertThat(tiers()).containsExactly("dense cold", "dense cold", "");
+        assertRows("id % 10 > 1");
+        assertThat(row("SELECT sum(n) FROM v")).isEqualTo("4800");
+        assertThat(row("SELECT count(*) FROM t VERSION AS OF " + moved)).isEqualTo("5400");
+
+        sql("CALL system.restore('t', " + moved + ")", VACUUM);
+        assertRows("id % 10 != 0");
+        assertThat(partsUnder(cold)).isEqualTo(2);
+
+        sql("DROP MATERIALIZED VIEW v");
+        Path root = table("t").stored().root().local();
+        sql("DROP TABLE t", VACUUM);
+        assertThat(cold).isEmptyDirectory();
+        assertThat(root).doesNotExist();
+    }
+
+    @Test
+    void partsFollowAChangedLocationAndComeBackWhenAsked(@TempDir Path other) throws IOException {
+        create("mergetree", moving(cold));
+        sql(
+                "CREATE TABLE neighbour LIKE t",
+                "INSERT INTO neighbour " + ROWS,
+                "CALL system.optimize('neighbour')",
+                OPTIMIZE);
+
+        sql("ALTER TABLE t SET TBLPROPERTIES (coldLocation = '" + other.toUri() + "')");
+        assertRows("true");
+        sql(OPTIMIZE, VACUUM);
+        assertThat(List.of(partsUnder(cold), partsUnder(other))).containsExactly(2L, 2L);
+
+        sql("ALTER TABLE t UNSET TBLPROPERTIES (moveAfter, coldLocation)", OPTIMIZE, VACUUM);
+        assertThat(tiers()).containsExactly("cold", "cold", "");
+        assertRows("true");
+
+        sql("CALL system.optimize('t', full => true)", VACUUM);
+        assertThat(other).isEmptyDirectory();
+        assertRows("true");
+        assertThat(rows(TOTALS.formatted("neighbour"))).isEqualTo(rows(TOTALS.formatted("t")));
+    }
+
+    @Test
+    void aPartWithAYoungRowOrANullStaysAndIsNotMergedWithOldOnes() {
+        sql(
+                "CREATE TABLE t (day date) TBLPROPERTIES (" + moving(cold) + ")",
+                "INSERT INTO t VALUES (date'2001-01-01')",
+                "INSERT INTO t VALUES (date'2001-01-02')",
+                "INSERT INTO t VALUES (date'2001-01-03'), (date'2999-01-01')",
+                "INSERT INTO t VALUES (date'2001-01-04'), (NULL)",
+                OPTIMIZE);
+
+        assertThat(table("t").snapshot().parts())
+                .map(part -> part.rows() + " " + Tier.of(part).cold())
+                .containsExactly("2 true", "4 false");
+    }
+
+    @Test
+    void aReplacingTableKeepsItsWinnersAndItsWritesLeaveColdPartsAlone() {
+        sql(
+                "CREATE TABLE t (id int NOT NULL, day date, n int) TBLPROPERTIES (orderByKey = 'id', mergeMode = 'replacing', "
+                        + moving(cold) + ")",
+                "INSERT INTO t VALUES (1, date'2001-01-01', 0), (2, date'2001-01-01', 0)",
+                OPTIMIZE);
+        Part moved = parts().get(0);
+        for (int n = 1; n <= 11; n++) {
+            sql("INSERT INTO t VALUES (1, date'2001-01-01', " + n + ")");
+        }
+
+        assertThat(parts()).hasSize(3).contains(moved);
+        assertThat(rows("SELECT id, n FROM t ORDER BY id")).containsExactly("1|11", "2|0");
+        sql("CALL system.optimize('t', full => true)");
+        assertThat(tiers()).containsExactly("cold");
+        assertThat(rows("SELECT id, n FROM t ORDER BY id")).containsExactly("1|11", "2|0");
+    }
+
+    @Test
+    void aDeleteOrAVacuumDuringAMoveLosesNothing() throws IOException {
+        create("mergetree", moving(cold));
+        Writes.run(table("t").begin("move"), transaction -> {
+            Ageing ageing = new Ageing(table("t"), MergePolicy.TIERED, ZonedDateTime.now(ZoneOffset.UTC));
+            Merges moves = ageing.run(transaction, ageing.ageingMerges(parts()));
+            sql("DELETE FROM t WHERE id = 3", VACUUM);
+            transaction.commit(newest -> Optional.of(moves.addTo(Change.of("AGE", Map.of()), newest)));
+        });
+
+        assertThat(tiers()).containsExactly("", "cold", "");
+        assertThat(partsUnder(cold)).isEqualTo(1);
+        assertRows("id != 3");
+    }
+
+    @Test
+    void aMoveThatFailsOrIsDamagedLeavesTheOriginals() throws IOException {
+        create("parquet", moving(Files.createFile(cold.resolve("file"))));
+        assertRefused(OPTIMIZE, cold.toString());
+        assertRows("true");
+
+        sql(VACUUM, "ALTER TABLE t SET TBLPROPERTIES (coldLocation = '" + cold + "')", OPTIMIZE);
+        long before = table("t").snapshot().version() - 1;
+        Files.delete(parts().get(0).locatedIn(table("t").stored().root()).local());
+
+        assertRefused("CALL system.check('t')", "_kiln_cold/", "missing");
+        assertRefused(VACUUM, "damaged");
+        sql("CALL system.restore('t', " + before + ")");
+        assertRows("true");
+    }
+
+    @Test
+    void badPropertiesAreRefused() {
+        String create = "CREATE TABLE t (id int, day date) TBLPROPERTIES (";
+        assertRefused(create + "moveAfter = 'day + 1 day')", "coldLocation is not");
+        assertRefused(create + "recompressAfter = 'id + 1 day')", "recompressAfter", "date or timestamp");
+        assertRefused(create + "coldLocation = 'cold')", "absolute");
+        assertThatThrownBy(() -> sql(create + "coldLocation = 's3a://key:sesame/x@bucket/cold')"))
+                .hasMessageContaining("credentials")
+                .hasMessageNotContaining("sesame");
+        sql(create + moving(cold) + ")");
+        assertRefused("ALTER TABLE t DROP COLUMN day", "Unset moveAfter first");
+        assertRefused(
+                "CREATE MATERIALIZED VIEW v TBLPROPERTIES (recompressAfter = 'day + 1 day') AS SELECT day FROM t",
+                "not for a materialized view");
+    }
+
+    private static String moving(Path to) {
+        return "moveAfter = 'day + 30 days', coldLocation = '" + to + "'";
+    }
+
+    private void create(String format, String properties) {
+        sql("CREATE TABLE t USING " + format + " PARTITIONED BY (day) TBLPROPERTIES (orderByKey = 'id', " + properties
+                + ") AS " + ROWS);
+    }
+
+    private void assertRows(String condition) {
+        assertThat(rows(TOTALS.formatted("(SELECT * FROM t WHERE note != '')")))
+                .isEqualTo(rows(TOTALS.formatted("(SELECT * FROM (" + ROWS + ") WHERE " + condition + ")")));
+    }
+
+    /** By partition. */
+    private List<Part> parts() {
+        return table("t").snapshot().parts().stream()
+                .sorted(Comparator.comparing(part -> part.group().partition().toString()))
+                .toList();
+    }
+
+    private List<String> tiers() {
+        return parts().stream()
+                .map(Tier::of)
+                .map(tier -> ((tier.dense() ? "dense" : "") + (tier.cold() ? " cold" : "")).strip())
+                .toList();
+    }
+
+    private List<String> operations() {
+        return table("t").stored().history().stream()
+                .skip(1)
+                .map(CommitSummary::operation)
+                .toList();
+    }
+
+    private static long partsUnder(Path directory) throws IOException {
+        try (Stream<Path> files = Files.walk(directory)) {
+            return files.filter(file ->
+                            PartPaths.writerOf(file.getFileName().toString()).isPresent())
+                    .count();
+        }
+    }
+}
