@@ -70,6 +70,11 @@ public record SmallInsert(PinnedTable table, List<UnsafeRow> rows, Optional<Requ
                 BYTES_PER_INSERT + bytes + (long) BYTES_PER_ROW * rows.size()));
     }
 
+    /** The same rows, where a repeat is told by other means than their values. */
+    public SmallInsert knownAs(Optional<Request> other) {
+        return new SmallInsert(table, rows, other, bytes);
+    }
+
     /** Does to a row what a {@link RowWriter} will. */
     private static final class Checks {
         private final StructType schema;

@@ -76,6 +76,21 @@ class SharedInsertsTest extends ApiFixture {
     }
 
     @Test
+    void aColumnThatIsLeftOutGetsItsDefault() throws Exception {
+        sql(
+                "CREATE TABLE t (id int, n bigint NOT NULL DEFAULT 7, code string DEFAULT 'a', at timestamp DEFAULT current_timestamp())");
+        String body = "{'rows': [{'id': 1}, {'id': 2, 'N': 8, 'code': null}], 'request_id': 'once'}";
+
+        post(manager, body).expect(200);
+        assertThat(post(manager, body).expect(200).get("repeated").asBoolean()).isTrue();
+        post(manager, "{'rows': [{'id': 1, 'n': null}]}").expectError(400, "NOT NULL");
+        run(session(), "INSERT INTO t (id, n) VALUES (3, DEFAULT)");
+
+        assertThat(rows("SELECT id, n, code, at > '2020-01-01' FROM t ORDER BY id"))
+                .containsExactly("1|7|a|true", "2|8|NULL|true", "3|7|a|true");
+    }
+
+    @Test
     void aBadRequestIsNamedAndWritesNothing() {
         sql(
                 "CREATE TABLE t (id int NOT NULL, code varchar(2), p string) PARTITIONED BY (p)",
@@ -111,10 +126,16 @@ class SharedInsertsTest extends ApiFixture {
             assertThat(post(new Client(other.url(), manager.headers()), first).expect(200))
                     .isEqualTo(tree("{'version': 1, 'rows': 1, 'repeated': true}"));
         }
-        sql("SET spark.kiln.write.requestId = first", "INSERT INTO t VALUES (1, 'a')");
+
         run(session, "SET spark.kiln.write.requestId = second");
         run(session, "INSERT INTO t VALUES (2, 'b')");
+        run(session, "SET spark.kiln.write.requestId = third");
         run(session, "INSERT INTO t (code, id) VALUES (upper('c'), 3)");
+        sql(
+                "SET spark.kiln.write.requestId = third",
+                "INSERT INTO t VALUES (3, 'C')",
+                "ALTER TABLE t ADD COLUMN more int");
+        assertThat(post(manager, first).expect(200).get("repeated").asBoolean()).isTrue();
         post(manager, "{'rows': [{'id': 4}], 'request_id': 'first'}").expectError(400, "different write", "version 1");
 
         assertThat(rows("SELECT id, trim(code) FROM t ORDER BY id")).containsExactly("1|a", "2|b", "3|C");

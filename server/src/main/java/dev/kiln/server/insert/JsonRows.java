@@ -5,48 +5,79 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.kiln.compat.Catalyst;
+import dev.kiln.compat.ScalaInterop;
+import dev.kiln.compat.Trees;
 import dev.kiln.compat.failure.Failure;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.error.KilnException;
+import dev.kiln.metadata.Names;
+import dev.kiln.server.session.Backend;
 import dev.kiln.sources.convert.Conversions;
 import dev.kiln.sources.convert.Utf8Bytes;
 import dev.kiln.sources.json.JsonDecoder;
+import dev.kiln.table.definition.ColumnDefaults;
 import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.types.StoredTypes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /** Makes a table's rows of JSON objects, by the rules by which a load reads JSON. For one thread. */
 final class JsonRows {
     private static final JsonFactory JSON = new JsonFactory();
 
+    private final SparkSession spark;
     private final PinnedTable table;
+    private final StructType columns;
+
+    /** The places of the columns that have defaults. */
+    private final List<Integer> defaulted;
+
+    private final Map<Integer, Optional<Object>> defaults = new HashMap<>();
 
     private final JsonDecoder decoder;
     private final UnaryOperator<InternalRow> fitText;
 
-    /** {@code zone} is that of times which name none. */
-    JsonRows(PinnedTable table, ZoneId zone) {
+    /** The backend's session must be the active one. */
+    JsonRows(Backend backend, PinnedTable table) {
+        this.spark = backend.spark();
         this.table = table;
-        StructType columns = table.definition().schema();
+        this.columns = table.definition().schema();
+        this.defaulted = IntStream.range(0, columns.size())
+                .filter(index -> ColumnDefaults.sqlOf(columns.apply(index)).isPresent())
+                .boxed()
+                .toList();
+        StructField[] decoded = ((StructType) StoredTypes.erase(columns)).fields();
+        defaulted.forEach(index ->
+                decoded[index] = DataTypes.createStructField(decoded[index].name(), decoded[index].dataType(), true));
         try {
             this.decoder = new JsonDecoder(
-                    (StructType) StoredTypes.erase(columns),
+                    new StructType(decoded),
                     JSON,
-                    Conversions.iso(zone.getId()),
+                    Conversions.iso(backend.zone().getId()),
                     (parent, key) -> {
                         throw ErrorCode.BAD_INPUT.error(
                                 "it has the field " + parent + key + ", which the table does not have");
@@ -92,10 +123,18 @@ final class JsonRows {
         return items;
     }
 
-    /** {@code index} is the row's place in its request. */
-    InternalRow decode(String object, int index) {
+    /** Takes an object's text, the names of its fields, and its place in its request. */
+    InternalRow decode(String object, Set<String> fields, int index) {
         try {
-            return fitText.apply(decoder.decode(object.getBytes(UTF_8)));
+            InternalRow row = decoder.decode(object.getBytes(UTF_8));
+            Set<String> given = fields.stream().map(Names::key).collect(Collectors.toSet());
+            defaulted.stream()
+                    .filter(place ->
+                            !given.contains(Names.key(columns.apply(place).name())))
+                    .forEach(place -> row.update(
+                            place,
+                            defaults.computeIfAbsent(place, this::defaultAt).orElse(null)));
+            return fitText.apply(row);
         } catch (RuntimeException e) {
             throw ErrorCode.BAD_INPUT.error(
                     "Cannot write rows[" + index + "] to " + table.name() + ": "
@@ -103,6 +142,16 @@ final class JsonRows {
                             + ". Nothing was changed; correct the row or leave it out.",
                     e);
         }
+    }
+
+    private Optional<Object> defaultAt(int place) {
+        LogicalPlan select = Trees.project(
+                List.of(Catalyst.alias(ColumnDefaults.valueOf(columns.apply(place)), "value")),
+                LocalRelation.fromExternalRows(
+                        ScalaInterop.<Attribute>seq(List.of()), ScalaInterop.seq(List.of(RowFactory.create()))));
+        LocalRelation value = (LocalRelation) ValuesInsert.evaluated(spark, select);
+        return Optional.ofNullable(
+                value.data().head().get(0, value.output().head().dataType()));
     }
 
     /** Checks the lengths of {@code VARCHAR} values and pads those of {@code CHAR}, as an {@code INSERT} does. */

@@ -7,11 +7,14 @@ import dev.kiln.server.http.Call;
 import dev.kiln.server.http.JsonValue;
 import dev.kiln.server.session.Backend;
 import dev.kiln.table.store.PinnedTable;
+import dev.kiln.table.store.Request;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.stream.IntStream;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.spark.sql.catalyst.InternalRow;
 
 /** {@code POST /table/rows}. */
@@ -45,19 +48,24 @@ public final class RowsRoute {
 
     private SmallInsert read(Call call, TableName name) {
         JsonValue body = call.body().only(ROWS, REQUEST_ID);
-        body.field(ROWS).items().forEach(JsonValue::fields);
-        Optional<String> id = body.optional(REQUEST_ID).map(JsonValue::text);
+        List<Set<String>> fields = body.field(ROWS).items().stream()
+                .map(row -> row.fields().keySet())
+                .toList();
+        List<String> objects = JsonRows.itemsOf(call.bytes(), ROWS);
+        // The text stays the same when a default such as current_timestamp(), or a new column, changes the rows.
+        Optional<Request> request = body.optional(REQUEST_ID)
+                .map(id -> new Request(id.text(), "JSON " + DigestUtils.sha256Hex(String.join(",", objects))));
         PinnedTable table = backend.pin(name);
         table.requireWritable();
-        List<String> objects = JsonRows.itemsOf(call.bytes(), ROWS);
-        JsonRows rows = new JsonRows(table, backend.zone());
+        JsonRows rows = new JsonRows(backend, table);
         Iterator<InternalRow> decoded = IntStream.range(0, objects.size())
-                .mapToObj(index -> rows.decode(objects.get(index), index))
+                .mapToObj(index -> rows.decode(objects.get(index), fields.get(index), index))
                 .iterator();
-        return SmallInsert.of(table, decoded, id)
-                .orElseThrow(() -> Refusal.Reason.TOO_LARGE.because("An insert into " + name + " may have "
-                        + SmallInsert.MAX_ROWS + " rows, which take " + (SmallInsert.MAX_BYTES >> 20)
-                        + " MiB with all their columns. Send fewer at a time."));
+        return SmallInsert.of(table, decoded, Optional.empty())
+                .orElseThrow(() -> Refusal.Reason.TOO_LARGE.because(
+                        "An insert into " + name + " may have " + SmallInsert.MAX_ROWS + " rows, which take "
+                                + (SmallInsert.MAX_BYTES >> 20) + " MiB with all their columns. Send fewer at a time."))
+                .knownAs(request);
     }
 
     private static Refusal busy(TableName name) {

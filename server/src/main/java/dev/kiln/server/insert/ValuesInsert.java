@@ -4,6 +4,7 @@ import dev.kiln.bridge.ClickHouseTableV2;
 import dev.kiln.bridge.write.SmallInsert;
 import dev.kiln.compat.Catalyst;
 import dev.kiln.compat.ScalaInterop;
+import dev.kiln.compat.SparkTypes;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.SparkSession;
@@ -21,7 +22,7 @@ public final class ValuesInsert {
     /** By name, since not every line of Spark has each. */
     private static final Set<String> NODES = Set.of("Project", "SubqueryAlias", "LocalRelation", "ResolvedInlineTable");
 
-    /** What Spark adds to fit values to a table. None of it waits for a rule of the optimizer. */
+    /** What Spark adds to fit values to a table. None of it waits for a rule of the optimizer, as a cast of 'today' does. */
     private static final Set<String> CASTS =
             Set.of("AttributeReference", "Alias", "Cast", "CheckOverflowInTableInsert");
 
@@ -50,12 +51,13 @@ public final class ValuesInsert {
     }
 
     /** The whole optimizer would cost about as much as the rest of the statement. */
-    private static LogicalPlan evaluated(SparkSession spark, LogicalPlan rows) {
+    static LogicalPlan evaluated(SparkSession spark, LogicalPlan rows) {
         boolean onlyCasts = Catalyst.nodes(rows)
                 .flatMap(node -> ScalaInterop.list(node.expressions()).stream())
                 .flatMap(Catalyst::nodes)
                 .allMatch(part -> CASTS.contains(part.nodeName())
-                        || (part instanceof Literal omitted && omitted.value() == null));
+                        || (part instanceof Literal constant
+                                && (constant.value() == null || !SparkTypes.isString(constant.dataType()))));
         return onlyCasts && ConvertToLocalRelation.apply(rows) instanceof LocalRelation values
                 ? values
                 : spark.sessionState()
