@@ -30,6 +30,7 @@ public final class Benchmarks implements Callable<Integer> {
         FILES,
         WRITES,
         CHANGES,
+        MASKS,
         KAFKA,
         AGEING,
         GROWTH,
@@ -88,7 +89,7 @@ public final class Benchmarks implements Callable<Integer> {
     @Option(
             names = "--rows",
             description =
-                    "The size of the table of events, server, mirror, workloads and changes, where each batch is a hundredth of it.")
+                    "The size of the table of events, server, mirror, masks, workloads and changes, where each batch is a hundredth of it.")
     long rows = 10_000_000;
 
     @Option(names = "--messages", description = "How many messages the topic of kafka has.")
@@ -343,6 +344,9 @@ public final class Benchmarks implements Callable<Integer> {
             }
             if (suites.contains(Suite.CHANGES)) {
                 new ChangeStreamBenchmark(peers, rows, report).run();
+            }
+            if (suites.contains(Suite.MASKS)) {
+                new RowChangeBenchmark(peers, rows, report).run();
             }
             if (suites.contains(Suite.KAFKA)) {
                 new KafkaBenchmark(peers, messages, report).run();
