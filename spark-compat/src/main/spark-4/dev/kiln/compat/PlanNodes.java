@@ -47,7 +47,11 @@ public final class PlanNodes {
     }
 
     public static LocalRelation noRows(List<? extends Attribute> output) {
-        return new LocalRelation(ScalaInterop.seq(output), ScalaInterop.seq(List.of()), false, Option.empty());
+        return rows(output, List.of());
+    }
+
+    public static LocalRelation rows(List<? extends Attribute> output, List<InternalRow> rows) {
+        return new LocalRelation(ScalaInterop.seq(output), ScalaInterop.seq(rows), false, Option.empty());
     }
 
     public static LogicalRDD rddRelation(SparkSession spark, Seq<Attribute> output, RDD<InternalRow> rows) {

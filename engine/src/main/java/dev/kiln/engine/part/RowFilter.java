@@ -30,7 +30,7 @@ public final class RowFilter {
     private static final Logger LOG = LoggerFactory.getLogger(RowFilter.class);
 
     /** So few live rows are named in the query, which then reads only their granules. */
-    private static final int MAX_LISTED = 1000;
+    public static final int MAX_LISTED = 1000;
 
     /** A part whose stored rows are numbered from {@code start}. {@code deleted} is null if all are live. */
     public record Placed(long start, long rows, @Nullable DeletedRows deleted) {

@@ -5,7 +5,6 @@ import dev.kiln.bridge.change.PartSwap;
 import dev.kiln.bridge.change.ReadSet;
 import dev.kiln.bridge.parts.FoundRows;
 import dev.kiln.bridge.parts.UniqueRows;
-import dev.kiln.bridge.scan.Reading;
 import dev.kiln.table.condition.Condition;
 import dev.kiln.table.condition.PartMatcher;
 import dev.kiln.table.log.Part;
@@ -32,23 +31,17 @@ record ChangeWriter(Transaction transaction, RowStatement change, ChangeTarget t
     }
 
     private PartSwap mask(ReadSet readSet) {
-        // A delete takes tombstones too, and so forgets their keys.
-        FoundRows changed = change.changed(change instanceof Delete ? target.reading(Reading.STORED) : target)
-                .map(target::find)
-                .orElse(FoundRows.NONE);
-        List<Part> updated = changed.isEmpty()
-                ? List.of()
-                : change.updated(target, target.rowsOf(changed))
-                        .map(rows -> target.writeEach(transaction, rows))
-                        .orElse(List.of());
+        RowStatement.Found found = change.search(target, transaction);
+        List<Part> updated =
+                found.updated().map(rows -> target.writeEach(transaction, rows)).orElse(List.of());
         Optional<UniqueRows> unique = UniqueRows.of(transaction, target.table().definition());
-        unique.filter(rows -> changesKeys()).ifPresent(rows -> requireFreeKeys(rows, updated, changed));
+        unique.filter(rows -> changesKeys()).ifPresent(rows -> requireFreeKeys(rows, updated, found.changed()));
         List<Part> inserted =
-                change.inserted().map(rows -> target.write(transaction, rows)).orElse(List.of());
+                found.inserted().map(rows -> target.write(transaction, rows)).orElse(List.of());
         List<Part> written = Stream.concat(updated.stream(), inserted.stream()).toList();
         FoundRows losers =
                 unique.map(rows -> rows.losersAmong(updated, inserted)).orElse(FoundRows.NONE);
-        return new PartSwap(readSet, List.of(), losers.deleteIn(written, transaction), 0, changed);
+        return new PartSwap(readSet, List.of(), losers.deleteIn(written, transaction), 0, found.changed());
     }
 
     private boolean changesKeys() {
@@ -68,10 +61,8 @@ record ChangeWriter(Transaction transaction, RowStatement change, ChangeTarget t
         }
     }
 
-    /** Every stored row counts, so that a key is forgotten even if only its tombstone is left. */
     private PartSwap rewrite(Delete delete, ReadSet readSet) {
-        FoundRows changed =
-                target.find(delete.changed(target.reading(Reading.STORED)).orElseThrow());
+        FoundRows changed = delete.search(target, transaction).changed();
         List<Part> replaced = ChangeRules.partsToReplace(target.table(), changed.parts());
         List<Part> read = replaced.stream()
                 .filter(part -> changed.countIn(part) < part.rows())

@@ -2,7 +2,9 @@ package dev.kiln.bridge.dml;
 
 import dev.kiln.bridge.change.ChangeRules;
 import dev.kiln.bridge.change.Intent;
+import dev.kiln.bridge.scan.Reading;
 import dev.kiln.compat.ScalaInterop;
+import dev.kiln.table.store.Transaction;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -34,14 +36,13 @@ record Delete(Expression scope) implements RowStatement {
         return false;
     }
 
+    /** Tombstones count too, so that a key is forgotten even if only one of those is left. */
     @Override
-    public Optional<LogicalPlan> changed(ChangeTarget target) {
-        return Optional.of(new Filter(scope, target.relation()));
-    }
-
-    @Override
-    public Optional<LogicalPlan> updated(ChangeTarget target, LogicalPlan changed) {
-        return Optional.empty();
+    public Found search(ChangeTarget target, Transaction transaction) {
+        return new Found(
+                target.find(new Filter(scope, target.reading(Reading.STORED).relation())),
+                Optional.empty(),
+                Optional.empty());
     }
 
     /** Those of some rows that stay. */

@@ -3,12 +3,15 @@ package dev.kiln.bridge.dml;
 import static java.util.stream.Collectors.joining;
 
 import dev.kiln.bridge.change.Intent;
+import dev.kiln.bridge.parts.FoundRows;
+import dev.kiln.bridge.scan.TableRead;
 import dev.kiln.bridge.write.NotNullChecks;
 import dev.kiln.compat.Catalyst;
 import dev.kiln.compat.CommandNodes;
 import dev.kiln.compat.Frames;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.compat.Trees;
+import dev.kiln.table.store.Transaction;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -47,13 +50,14 @@ import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.UpdateAction;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.connector.write.RowLevelOperation;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.functions;
 import scala.Option;
 import scala.collection.Seq;
 
 /**
- * {@code MERGE}. Its inserts are found apart from its other clauses, against the whole table. So only the rows that
- * change are read whole, and no full outer join is needed.
+ * {@code MERGE}. One search finds the rows that change, and its updates and inserts then each join the source
+ * with those alone. So no other row is read whole, and no full outer join is needed.
  */
 record Merge(MergeIntoTable statement) implements RowStatement {
     @Override
@@ -116,29 +120,54 @@ record Merge(MergeIntoTable statement) implements RowStatement {
     }
 
     @Override
-    public Optional<LogicalPlan> changed(ChangeTarget target) {
+    public Found search(ChangeTarget target, Transaction transaction) {
+        Expression applies = anyApplies(statement.matchedActions());
+        boolean changesAllMatches =
+                statement.matchedActions().exists(action -> action.condition().isEmpty());
+        boolean changesAny = statement.matchedActions().nonEmpty()
+                || statement.notMatchedBySourceActions().nonEmpty();
+        LogicalPlan source = statement.sourceTable();
+        AttributeSet used = Trees.attributes(List.of(on(), applies));
+        try (SearchSource stored = new SearchSource(
+                transaction,
+                target,
+                source,
+                Trees.output(source).stream().filter(used::contains).toList())) {
+            FoundRows changed = changesAny ? target.find(changedBy(stored.rows(), target)) : FoundRows.NONE;
+            // Where a delete has a condition, the plan of updates is also what refuses a row with two matches.
+            boolean updates = !changed.isEmpty()
+                    && (usesSourceRow()
+                            || statement.notMatchedBySourceActions().exists(UpdateAction.class::isInstance));
+            return new Found(
+                    changed,
+                    updates ? Optional.of(merged(target, target.rowsOf(changed))) : Optional.empty(),
+                    statement.notMatchedActions().isEmpty()
+                            ? Optional.empty()
+                            : Optional.of(inserted(
+                                    target,
+                                    changesAllMatches
+                                            ? changed
+                                            : target.find(Trees.join(
+                                                    target.relation(), LeftSemi$.MODULE$, stored.rows(), on())))));
+        }
+    }
+
+    private LogicalPlan changedBy(LogicalPlan source, ChangeTarget target) {
         List<LogicalPlan> found = new ArrayList<>();
         if (!statement.matchedActions().isEmpty()) {
-            found.add(
-                    join(target.relation(), LeftSemi$.MODULE$, new And(on(), anyApplies(statement.matchedActions()))));
+            found.add(Trees.join(
+                    target.relation(),
+                    LeftSemi$.MODULE$,
+                    source,
+                    new And(on(), anyApplies(statement.matchedActions()))));
         }
         if (!statement.notMatchedBySourceActions().isEmpty()) {
             found.add(new Filter(
                     anyApplies(statement.notMatchedBySourceActions()),
-                    join(target.relation(), LeftAnti$.MODULE$, on())));
+                    Trees.join(target.relation(), LeftAnti$.MODULE$, source, on())));
         }
         found.replaceAll(rows -> Trees.project(List.of(target.number()), rows));
-        return found.size() > 1
-                ? Optional.of(Trees.union(found))
-                : found.stream().findFirst();
-    }
-
-    /** Where a delete has a condition, this is also what refuses a row with two matches. */
-    @Override
-    public Optional<LogicalPlan> updated(ChangeTarget target, LogicalPlan changed) {
-        return usesSourceRow() || statement.notMatchedBySourceActions().exists(UpdateAction.class::isInstance)
-                ? Optional.of(merged(target, changed))
-                : Optional.empty();
+        return found.size() > 1 ? Trees.union(found) : found.get(0);
     }
 
     private boolean usesSourceRow() {
@@ -175,13 +204,13 @@ record Merge(MergeIntoTable statement) implements RowStatement {
                 usesSourceRow ? withSourceRows(rows, marker) : join(rows, new ExistenceJoin(matched), on()));
     }
 
-    @Override
-    public Optional<LogicalPlan> inserted() {
-        if (statement.notMatchedActions().isEmpty()) {
-            return Optional.empty();
-        }
-        LogicalPlan inserts = CommandNodes.onlyInserts(statement, on());
-        return Optional.of(((V2WriteCommand) RewriteMergeIntoTable.apply(inserts)).query());
+    /** Takes rows of the table among which are all that have a match. */
+    private LogicalPlan inserted(ChangeTarget target, FoundRows found) {
+        LogicalPlan matches = SteadyInputs.fix(
+                (DataSourceV2Relation) statement.targetTable(), TableRead.of(found.aloneIn(target.table())));
+        LogicalPlan inserts = CommandNodes.onlyInserts(statement, on())
+                .withNewChildren(ScalaInterop.seq(List.of(matches, statement.sourceTable())));
+        return ((V2WriteCommand) RewriteMergeIntoTable.apply(inserts)).query();
     }
 
     /** The same for the same rows in any order. */

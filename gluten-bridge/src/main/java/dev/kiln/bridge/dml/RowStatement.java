@@ -1,7 +1,9 @@
 package dev.kiln.bridge.dml;
 
 import dev.kiln.bridge.change.Intent;
+import dev.kiln.bridge.parts.FoundRows;
 import dev.kiln.compat.ScalaInterop;
+import dev.kiln.table.store.Transaction;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -34,13 +36,9 @@ sealed interface RowStatement permits Delete, Update, Merge {
     /** Whether it may give one of these columns of a row another value. */
     boolean assigns(List<Attribute> columns);
 
-    /** The rows that are updated or deleted, with at least their {@link ChangeTarget#number}. */
-    Optional<LogicalPlan> changed(ChangeTarget target);
+    /** Finds the rows that are updated or deleted, and works out what takes their place. */
+    Found search(ChangeTarget target, Transaction transaction);
 
-    /** What takes the place of the rows that are changed. */
-    Optional<LogicalPlan> updated(ChangeTarget target, LogicalPlan changed);
-
-    default Optional<LogicalPlan> inserted() {
-        return Optional.empty();
-    }
+    /** The plans give rows with the table's columns. */
+    record Found(FoundRows changed, Optional<LogicalPlan> updated, Optional<LogicalPlan> inserted) {}
 }

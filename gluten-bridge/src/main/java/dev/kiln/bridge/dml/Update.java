@@ -3,8 +3,10 @@ package dev.kiln.bridge.dml;
 import static java.util.stream.Collectors.joining;
 
 import dev.kiln.bridge.change.Intent;
+import dev.kiln.bridge.parts.FoundRows;
 import dev.kiln.compat.Catalyst;
 import dev.kiln.compat.Trees;
+import dev.kiln.table.store.Transaction;
 import dev.kiln.table.types.StoredTypes;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +51,7 @@ record Update(List<Assignment> assignments, Expression scope) implements RowStat
                     throw Clauses.refusal(
                             target, ((Attribute) hidden.key()).name() + " can only be read. Leave it out of SET");
                 });
-        updated(target, target.relation()).ifPresent(target::query);
+        target.query(updated(target, target.relation()));
     }
 
     @Override
@@ -58,25 +60,28 @@ record Update(List<Assignment> assignments, Expression scope) implements RowStat
     }
 
     @Override
-    public Optional<LogicalPlan> changed(ChangeTarget target) {
+    public Found search(ChangeTarget target, Transaction transaction) {
         Expression differs = changes().allMatch(Update::isComparable)
                 ? Clauses.anyOf(changes()
                         .map(assignment ->
                                 new Not(new EqualNullSafe(assignment.value(), target.columnFor(assignment)))))
                 : Literal.TrueLiteral();
         // A value is computed only for the rows that pass, since it may fail on others.
-        return Optional.of(
+        FoundRows changed = target.find(
                 new Filter(new And(scope, new If(scope, differs, Literal.FalseLiteral())), target.relation()));
+        return new Found(
+                changed,
+                changed.isEmpty() ? Optional.empty() : Optional.of(updated(target, target.rowsOf(changed))),
+                Optional.empty());
     }
 
-    @Override
-    public Optional<LogicalPlan> updated(ChangeTarget target, LogicalPlan changed) {
-        return Optional.of(Trees.project(
+    private LogicalPlan updated(ChangeTarget target, LogicalPlan changed) {
+        return Trees.project(
                 assignments.subList(0, target.columns().size()).stream()
                         .map(assignment -> Catalyst.alias(
                                 assignment.value(), target.columnFor(assignment).name()))
                         .toList(),
-                changed));
+                changed);
     }
 
     private Stream<Assignment> changes() {

@@ -35,7 +35,7 @@ record MaskedRemoval(Transaction transaction, TableDefinition definition, Condit
         if (mixed == null) {
             return whole;
         }
-        PinnedTable table = transaction.pin(snapshot.metadata(), mixed);
+        PinnedTable table = transaction.pin(snapshot.definition(), mixed);
         NumberedTable.Rows rows = NumberedTable.of(table, mixed);
         return FoundRows.by(table.snapshot(), rows.number(), rows.where(condition))
                 .deleteIn(whole, snapshot, transaction);

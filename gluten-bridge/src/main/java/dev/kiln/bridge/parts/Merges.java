@@ -6,6 +6,7 @@ import dev.kiln.engine.sql.TableShape;
 import dev.kiln.table.condition.Tombstones;
 import dev.kiln.table.definition.PartGroup;
 import dev.kiln.table.definition.TableDefinition;
+import dev.kiln.table.log.Masks;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.log.Snapshot;
 import dev.kiln.table.log.Tier;
@@ -21,7 +22,10 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Finished merges on their way into a commit. One whose inputs another writer has replaced or masked meanwhile is dropped. */
+/**
+ * Finished merges on their way into a commit. One whose inputs another writer has replaced meanwhile is dropped, as is
+ * one whose inputs have lost rows, unless the table has a unique key.
+ */
 public final class Merges {
     private final Transaction transaction;
     private final TableShape shape;
@@ -102,9 +106,12 @@ public final class Merges {
         for (Iterator<Merge> each = merges.iterator(); each.hasNext(); ) {
             Merge merge = each.next();
             List<Part> group = staying.getOrDefault(merge.inputs().get(0).group(), List.of());
-            if (sameShape && stands(merge, group)) {
-                inputs.addAll(merge.inputs());
-                outputs.addAll(merge.outputs());
+            Optional<Merge> current = !sameShape
+                    ? Optional.empty()
+                    : stands(merge, group) ? Optional.of(merge) : caughtUp(merge, group, snapshot.definition());
+            if (current.isPresent()) {
+                inputs.addAll(current.get().inputs());
+                outputs.addAll(current.get().outputs());
                 mayUncover |= purging && group.size() > merge.inputs().size();
             } else {
                 transaction.discard(merge.outputs());
@@ -113,6 +120,18 @@ public final class Merges {
         }
         // A version that has arrived during a purge is no longer hidden by the tombstones that it drops.
         return mayUncover ? change.rewriting(inputs, outputs) : change.rearranging(inputs, outputs);
+    }
+
+    /** With a unique key, the rows that the inputs have lost meanwhile can be found in the outputs, and masked there. */
+    private Optional<Merge> caughtUp(Merge merge, List<Part> group, TableDefinition definition) {
+        Set<String> paths = Part.paths(merge.inputs());
+        List<Part> now =
+                group.stream().filter(part -> paths.contains(part.path())).toList();
+        Masks masks = transaction.table().masks();
+        return UniqueRows.of(transaction, definition)
+                .filter(unique -> now.size() == paths.size()
+                        && masks.onlyIn(now, merge.inputs()).isEmpty())
+                .map(unique -> new Merge(now, unique.without(merge.outputs(), masks.onlyIn(merge.inputs(), now))));
     }
 
     /** A restore may have put a part between those of a replacing table's merge, or before those of a purge. */

@@ -10,7 +10,6 @@ import dev.kiln.table.condition.PartMatcher;
 import dev.kiln.table.definition.TableColumn;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.definition.UniqueKey;
-import dev.kiln.table.log.LogMetadata;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.log.Snapshot;
 import dev.kiln.table.log.ValueStats;
@@ -169,7 +168,7 @@ public final class UniqueRows {
         List<Part> numbered = IntStream.range(0, parts.size())
                 .mapToObj(index -> parts.get(index).withSequence(index + 1L))
                 .toList();
-        return transaction.pin(LogMetadata.of(transaction.table().id(), definition, 0), numbered);
+        return transaction.pin(definition, numbered);
     }
 
     private Condition boundsOf(List<Part> parts) {

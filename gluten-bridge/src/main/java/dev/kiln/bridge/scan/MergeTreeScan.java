@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.kiln.bridge.cache.Affinity;
 import dev.kiln.bridge.vector.ResultColumn;
 import dev.kiln.compat.Frames;
+import dev.kiln.engine.part.RowFilter;
 import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Literals;
 import dev.kiln.engine.sql.Query;
@@ -179,7 +180,8 @@ public record MergeTreeScan(TableRead read, List<TableColumn> columns, Condition
                     .map(range -> range.narrow(slicingWholeParts().apply(parts)))
                     .toList();
         }
-        if (lookup().isNarrow() && !parts.isEmpty()) {
+        if ((lookup().isNarrow() || (Part.anyMasked(parts) && Part.totalRows(parts) <= RowFilter.MAX_LISTED))
+                && !parts.isEmpty()) {
             return List.of(wholeSlice());
         }
         SQLConf conf = SQLConf.get();

@@ -9,14 +9,17 @@ import dev.kiln.table.log.Part;
 import dev.kiln.table.store.PinnedTable;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import scala.Option;
@@ -62,11 +65,20 @@ public final class NumberedTable implements SupportsRead {
         return read.toString();
     }
 
+    /** Without a column's metadata, by which Spark would pad a {@code char} that is stored padded. */
     @Override
     @SuppressWarnings("deprecation")
     public StructType schema() {
         TableDefinition definition = read.table().definition();
-        return definition.schema().add(RowColumn.of(definition).name(), DataTypes.LongType, false);
+        return new StructType(Stream.concat(
+                        definition.columns().stream(),
+                        Stream.of(RowColumn.of(definition).asColumn()))
+                .map(column -> DataTypes.createStructField(
+                        column.name(),
+                        CharVarcharUtils.replaceCharVarcharWithString(
+                                column.field().dataType()),
+                        column.nullable()))
+                .toArray(StructField[]::new));
     }
 
     @Override

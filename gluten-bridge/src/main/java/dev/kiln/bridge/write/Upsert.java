@@ -6,7 +6,6 @@ import dev.kiln.bridge.scan.NumberedTable;
 import dev.kiln.compat.Frames;
 import dev.kiln.compat.Trees;
 import dev.kiln.table.definition.TableDefinition;
-import dev.kiln.table.log.LogMetadata;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.store.Transaction;
@@ -36,7 +35,7 @@ record Upsert(TableDefinition definition) {
         if (keepsOrder() || winners.isEmpty()) {
             return SmallParts.merge(transaction, definition, winners);
         }
-        PinnedTable staged = transaction.pin(LogMetadata.of(transaction.table().id(), stored, 0), winners);
+        PinnedTable staged = transaction.pin(stored, winners);
         LogicalPlan rows = NumberedTable.of(staged, winners).plan();
         List<Part> parts = PendingRows.writeDistinct(
                 transaction,

@@ -86,8 +86,9 @@ public final class Transaction implements AutoCloseable {
     }
 
     /** The table as if it had just these parts, which need not be committed, for the transaction's own queries. */
-    public PinnedTable pin(LogMetadata metadata, List<Part> parts) {
-        return new PinnedTable(name, table, new Snapshot(0, 0, metadata, parts, Map.of()));
+    public PinnedTable pin(TableDefinition definition, List<Part> parts) {
+        return new PinnedTable(
+                name, table, new Snapshot(0, 0, LogMetadata.of(table.id(), definition, 0), parts, Map.of()));
     }
 
     public Writer writer() {
