@@ -12,6 +12,7 @@ import dev.kiln.metadata.store.Dependencies;
 import dev.kiln.metadata.store.Hold;
 import dev.kiln.retry.Retry;
 import dev.kiln.table.condition.PartMatcher;
+import dev.kiln.table.log.ColdStore;
 import dev.kiln.table.store.LinkGuard;
 import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.store.Warehouse;
@@ -65,6 +66,10 @@ public final class Purge {
         LinkGuard.requireOwned(table.name(), table.definition());
         Set<String> ids = new LinkedHashSet<>();
         addWithViews(table.stored().id(), ids);
+        boolean isCached = !warehouse.root().isLocal()
+                || ids.stream()
+                        .flatMap(id -> ColdStore.allOf(warehouse.table(id).root()).stream())
+                        .anyMatch(store -> !store.directory().isLocal());
         Map<String, Long> clean = new HashMap<>();
         Map<String, Scrub> scrubs = new HashMap<>();
         for (String id : ids) {
@@ -80,7 +85,7 @@ public final class Purge {
         Set<String> erased = new LinkedHashSet<>(ids);
         ids.forEach(id -> addDroppedViews(id, erased));
         erased.stream().filter(id -> !ids.contains(id)).forEach(this::removeDropped);
-        if (!warehouse.root().isLocal()) {
+        if (isCached) {
             ExecutorCache.clearAll(spark);
         }
         QueryLog.of(warehouse).eraseValues(spark, began);

@@ -1,7 +1,7 @@
 package dev.kiln.maintenance;
 
+import dev.kiln.bridge.parts.Ageing;
 import dev.kiln.bridge.parts.MergePolicy;
-import dev.kiln.bridge.parts.Merges;
 import dev.kiln.catalog.routing.SourceCopy;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.retry.Retry;
@@ -16,12 +16,15 @@ import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.store.Transaction;
 import dev.kiln.table.store.Writes;
 import java.time.Instant;
+import java.time.ZonedDateTime;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
+import org.apache.spark.sql.catalyst.util.DateTimeUtils;
+import org.apache.spark.sql.internal.SQLConf;
 
 /** Leaves one table a newest version that has nothing of its deleted rows, and from which its log can start. */
 final class Scrub {
@@ -82,7 +85,12 @@ final class Scrub {
                             .filter(part -> paths.contains(part.path()))
                             .map(List::of)
                             .toList();
-            return Merges.run(transaction, definition, merges)::addTo;
+            ZonedDateTime now = table.stored()
+                    .metastore()
+                    .clock()
+                    .earliest()
+                    .atZone(DateTimeUtils.getZoneId(SQLConf.get().sessionLocalTimeZone()));
+            return new Ageing(table.at(snapshot), MergePolicy.TIERED, now).run(transaction, merges)::addTo;
         });
         return Collections.disjoint(paths, Part.paths(table.stored().newest().parts()));
     }

@@ -129,6 +129,20 @@ class MasksTest extends KilnSpark {
         assertThat(row("SELECT count(*), count_if(x = 301) FROM t")).isEqualTo("49988|4");
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {10, 3000})
+    void aMergeIntoALargeTableFindsItsRowsWhateverItsSource(int keys) {
+        sql("CREATE TABLE t AS SELECT id, 0L AS x FROM range(600000)");
+        String merge = "MERGE INTO t USING (SELECT 600000 + " + keys / 2 + " - id AS id, id % 2 + 1 AS x FROM range(1, "
+                + (keys + 1) + ")) s ON t.id = s.id";
+        sql(merge + " WHEN MATCHED AND s.x = 1 THEN UPDATE SET * WHEN NOT MATCHED AND s.x = 1 THEN INSERT *");
+        assertThat(row("SELECT sum(x) FROM t")).isEqualTo("" + keys / 2);
+        sql(
+                merge
+                        + " WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT * WHEN NOT MATCHED BY SOURCE AND t.id = 0 THEN DELETE");
+        assertThat(row("SELECT count(*), sum(x) FROM t")).isEqualTo((599999 + keys / 2) + "|" + 3 * keys / 2);
+    }
+
     @Test
     void aViewOfDistinctValuesKeepsItsPartsWhenARowGoes() {
         create("mergetree");

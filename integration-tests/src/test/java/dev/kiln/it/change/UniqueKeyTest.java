@@ -3,8 +3,14 @@ package dev.kiln.it.change;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.kiln.bridge.parts.Merges;
 import dev.kiln.it.KilnSpark;
+import dev.kiln.table.store.Change;
+import dev.kiln.table.store.PinnedTable;
+import dev.kiln.table.store.Writes;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.SparkSession;
@@ -117,6 +123,67 @@ class UniqueKeyTest extends KilnSpark {
                 "CREATE TABLE t TBLPROPERTIES (uniqueKey = 'a,b') AS SELECT id % 1000 AS a, string(id div 1000) AS b, 0 AS x FROM range(250000)",
                 "INSERT INTO t VALUES (5, '7', 1), (6, '8', 1), (5, 'new', 1)");
         assertThat(row("SELECT count(*), sum(x) FROM t")).isEqualTo("250001|3");
+    }
+
+    @Test
+    void keysOfTypeCharAreEqualAsTheyAreInQueries() {
+        sql(
+                "CREATE TABLE t (id char(4), x varchar(4)) TBLPROPERTIES (uniqueKey = 'id', orderByKey = 'x')",
+                "INSERT INTO t VALUES ('a', '1'), ('b', '1'), ('a ', '2'), ('c', '1'), ('d', '1')",
+                "INSERT INTO t VALUES ('b  ', '3'), ('e', '3')",
+                "DELETE FROM t WHERE id = 'c'",
+                "UPDATE t SET x = '4' WHERE id = 'd'",
+                "MERGE INTO t USING (VALUES ('e'), ('f') AS s(id)) s ON t.id = rpad(s.id, 4) WHEN MATCHED THEN UPDATE SET x = '5' WHEN NOT MATCHED THEN INSERT (id, x) VALUES (s.id, '6')");
+        assertThat(contents()).containsExactly("a   |2", "b   |3", "d   |4", "e   |5", "f   |6");
+    }
+
+    @Test
+    void aReplacingTableConvertsByARebuild() {
+        sql(
+                "CREATE TABLE t (id bigint NOT NULL, day int, x string, v bigint NOT NULL, gone boolean)"
+                        + " TBLPROPERTIES (orderByKey = 'id', mergeMode = 'replacing', versionColumn = 'v', deletedColumn = 'gone')",
+                "INSERT INTO t SELECT id, 1, 'first', 2, false FROM range(5)",
+                "INSERT INTO t VALUES (0, 2, 'tie', 2, false), (1, 2, 'old', 1, false), (2, 2, 'gone', 3, true)",
+                "CREATE MATERIALIZED VIEW n AS SELECT x, count(*) AS n FROM t GROUP BY x");
+        assertRefused("CALL system.rebuild('t', unique_key => 'v')", "unique_key => 'id'");
+        sql(
+                "CALL system.rebuild('t', unique_key => 'id', order_by => 'x', partition_by => 'day', batch_rows => 2, max_batches => 3)",
+                "INSERT INTO t VALUES (3, 3, 'meanwhile', 2, false)",
+                "CALL system.rebuild('t', batch_rows => 2)",
+                "INSERT INTO t VALUES (2, 1, 'late', 2, false)",
+                "UPDATE t SET x = 'updated' WHERE id = 4");
+        assertThat(contents()).containsExactly("0|tie", "1|first", "3|meanwhile", "4|updated");
+        assertThat(rows("SELECT x FROM n WHERE n = 1")).hasSize(4);
+        assertThat(row("SHOW CREATE TABLE t")).contains("uniqueKey").doesNotContain("mergeMode");
+    }
+
+    @Test
+    void anAppendTableGetsAKeyOnlyIfItsRowsHaveOne() {
+        sql("CREATE TABLE t (id int NOT NULL, x string)", "INSERT INTO t VALUES (1, 'a'), (1, 'b')");
+        assertRefused("ALTER TABLE t SET TBLPROPERTIES (uniqueKey = 'id')", "the table has rows");
+        assertRefused("CALL system.rebuild('t', unique_key => 'id')", "Several rows have the same (id)");
+        sql(
+                "DELETE FROM t WHERE x = 'a'",
+                "CALL system.rebuild('t', unique_key => 'id')",
+                "INSERT INTO t VALUES (1, 'c')");
+        assertThat(contents()).containsExactly("1|c");
+    }
+
+    @Test
+    void aMergeOfPartsKeepsTheDeletesThatRacedWithIt() {
+        create("", "");
+        sql(
+                "INSERT INTO t SELECT id, 0, 'a', 0, NULL FROM range(0, 3)",
+                "INSERT INTO t SELECT id, 0, 'a', 0, NULL FROM range(3, 6)");
+        PinnedTable table = table("t");
+        Writes.run(table.begin("optimize"), transaction -> {
+            Merges merges = Merges.run(
+                    transaction, table.definition(), List.of(table.snapshot().parts()));
+            sql("DELETE FROM t WHERE id = 1", "INSERT INTO t VALUES (4, 0, 'b', 0, NULL)");
+            transaction.commit(newest -> Optional.of(merges.addTo(Change.of("OPTIMIZE", Map.of()), newest)));
+        });
+        assertThat(contents()).containsExactly("0|a", "2|a", "3|a", "4|b", "5|a");
+        assertThat(rows("SELECT rows, deleted_rows FROM `t$parts`")).containsExactlyInAnyOrder("4|2", "1|0");
     }
 
     @Test

@@ -31,7 +31,8 @@ final class RebuildProcedure implements Procedure {
     private static final Parameter<String> ORDER_BY = Parameter.text("order_by");
     private static final Parameter<String> PARTITION_BY = Parameter.text("partition_by");
     private static final Parameter<String> BUCKET_BY = Parameter.text("bucket_by");
- private static final Parameter<String> COLUMN_TYPES = Parameter.text("column_types");
+    private static final Parameter<String> COLUMN_TYPES = Parameter.text("column_types");
+    private static final Parameter<String> UNIQUE_KEY = Parameter.text("unique_key");
 
     @Override
     public String name() {
@@ -41,7 +42,17 @@ final class RebuildProcedure implements Procedure {
     @Override
     public List<Parameter<?>> parameters() {
         return List.of(
-                TABLE, BATCH_ROWS, MAX_BATCHES, MAX_RUNTIME, IF_OLDER_THAN, ABORT, ORDER_BY, PARTITION_BY, BUCKET_BY, COLUMN_TYPES);
+                TABLE,
+                BATCH_ROWS,
+                MAX_BATCHES,
+                MAX_RUNTIME,
+                IF_OLDER_THAN,
+                ABORT,
+                ORDER_BY,
+                PARTITION_BY,
+                BUCKET_BY,
+                COLUMN_TYPES,
+                UNIQUE_KEY);
     }
 
     @Override
@@ -93,7 +104,11 @@ final class RebuildProcedure implements Procedure {
         return new RebuildRequest(
                 table,
                 new LayoutChange(
-                        arguments.optional(ORDER_BY), arguments.optional(PARTITION_BY), arguments.optional(BUCKET_BY), arguments.optional(COLUMN_TYPES)),
+                        arguments.optional(ORDER_BY),
+                        arguments.optional(PARTITION_BY),
+                        arguments.optional(BUCKET_BY),
+                        arguments.optional(COLUMN_TYPES),
+                        arguments.optional(UNIQUE_KEY)),
                 new RebuildLimits(
                         arguments.optional(BATCH_ROWS).orElse(RebuildLimits.DEFAULT.batchRows()),
                         arguments.optional(MAX_BATCHES).orElse(RebuildLimits.DEFAULT.maxBatches()),

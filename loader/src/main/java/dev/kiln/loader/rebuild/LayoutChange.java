@@ -26,7 +26,8 @@ public record LayoutChange(
         Optional<String> orderBy,
         Optional<String> partitionBy,
         Optional<String> bucketBy,
-        Optional<String> columnTypes) {
+        Optional<String> columnTypes,
+        Optional<String> uniqueKey) {
     public static final LayoutChange NONE = new LayoutChange(Optional.empty(), Optional.empty(), Optional.empty());
 
     private static final Pattern INTO_BUCKETS =
@@ -37,7 +38,7 @@ public record LayoutChange(
             "Write it like 'origin INTO 8 BUCKETS' or 'bucket(8, origin)', or '' for no buckets";
 
     public LayoutChange(Optional<String> orderBy, Optional<String> partitionBy, Optional<String> bucketBy) {
-        this(orderBy, partitionBy, bucketBy, Optional.empty());
+        this(orderBy, partitionBy, bucketBy, Optional.empty(), Optional.empty());
     }
 
     TableDefinition applyTo(TableDefinition table) {
@@ -51,6 +52,9 @@ public record LayoutChange(
             }
             if (bucketBy.isPresent()) {
                 layout = layout.bucketedBy(buckets(bucketBy.get()), table);
+            }
+            if (uniqueKey.isPresent()) {
+                layout = layout.keyedBy(uniqueKey.get(), table);
             }
             Retyping retyping =
                     columnTypes.map(text -> Retyping.of(types(text), table)).orElse(Retyping.NONE);

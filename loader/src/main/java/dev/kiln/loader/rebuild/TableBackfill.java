@@ -3,8 +3,10 @@ package dev.kiln.loader.rebuild;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.kiln.bridge.parts.Bins;
+import dev.kiln.bridge.parts.FoundRows;
 import dev.kiln.bridge.parts.PartJob;
 import dev.kiln.bridge.parts.SortParts;
+import dev.kiln.bridge.parts.UniqueRows;
 import dev.kiln.bridge.scan.Portion;
 import dev.kiln.bridge.scan.Reading;
 import dev.kiln.bridge.scan.TableRead;
@@ -12,10 +14,12 @@ import dev.kiln.bridge.write.PendingRows;
 import dev.kiln.catalog.AlteredRows;
 import dev.kiln.compat.Frames;
 import dev.kiln.engine.sql.TableShape;
+import dev.kiln.error.ErrorCode;
 import dev.kiln.sources.region.LoadedRanges;
 import dev.kiln.table.definition.Layout;
 import dev.kiln.table.definition.Retyping;
 import dev.kiln.table.definition.TableDefinition;
+import dev.kiln.table.definition.TableProperty;
 import dev.kiln.table.log.LogMetadata;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.log.Snapshot;
@@ -74,10 +78,12 @@ final class TableBackfill implements Backfill {
         Portion portion = keepingTies(Portion.next(candidates, copied.applyAsLong(open.get(0)), maxRows));
         return Optional.of(new Batch(portion.rows(), true, () -> {
             TableDefinition target = shadow.targetOver(table.snapshot());
-            Map<Portion, List<Part>> made =
-                    !shadow.blueprint().convertsRows() && Layout.of(target).groupsAs(Layout.of(table.definition()))
-                            ? sortInEngine(portion, target)
-                            : Map.of(portion, regroup(portion, target));
+            Map<Portion, List<Part>> made = !shadow.blueprint().convertsRows()
+                            && target.replacing().isPresent()
+                                    == table.definition().replacing().isPresent()
+                            && Layout.of(target).groupsAs(Layout.of(table.definition()))
+                    ? sortInEngine(portion, target)
+                    : Map.of(portion, regroup(portion, target));
             return () -> copies.add(made);
         }));
     }
@@ -114,7 +120,7 @@ final class TableBackfill implements Backfill {
         if (lost < 0 || (lost > 0 && live.definition().replacing().isEmpty())) {
             throw new IllegalStateException("Copying " + live.rows() + " rows gave " + Part.totalRows(parts));
         }
-        Change swap = change.rearranging(live.parts(), parts);
+        Change swap = change.rearranging(live.parts(), withUniqueKeys(parts, live));
         LogMetadata metadata = change.metadata();
         if (metadata == null) {
             return swap;
@@ -129,6 +135,27 @@ final class TableBackfill implements Backfill {
                 live,
                 new Snapshot(live.version(), live.committedAt(), metadata, List.of(), live.state()),
                 zone);
+    }
+
+    /** The copies of a replacing table may have several versions of a key. In any other, those are rows of their own. */
+    private List<Part> withUniqueKeys(List<Part> parts, Snapshot live) {
+        TableDefinition target = shadow.targetOver(live);
+        Optional<UniqueRows> unique = UniqueRows.of(shadow.transaction(), target);
+        if (unique.isEmpty()
+                || Layout.of(target)
+                        .uniqueKey()
+                        .equals(Layout.of(live.definition()).uniqueKey())) {
+            return parts;
+        }
+        FoundRows repeats =
+                unique.get().repeatsIn(parts.stream().sorted(Part.OLDEST_FIRST).toList());
+        if (!repeats.isEmpty() && live.definition().replacing().isEmpty()) {
+            throw ErrorCode.ROWS_AT_RISK.error(
+                    "Several rows have the same ("
+                            + target.property(TableProperty.UNIQUE_KEY).orElseThrow()
+                            + "), so that cannot be its uniqueKey. Nothing was changed. Find them with GROUP BY, and keep one of each.");
+        }
+        return repeats.deleteIn(parts, shadow.transaction());
     }
 
     /** Ends a portion of a replacing table before the first sequence of which it lacks a part. See {@link Copies}. */

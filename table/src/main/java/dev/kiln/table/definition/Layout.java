@@ -20,7 +20,11 @@ import org.apache.spark.sql.catalyst.util.QuotingUtils;
  * @param buckets empty, or one transform
  */
 public record Layout(
-        List<String> orderBy, List<String> primaryKey, List<TransformSpec> partitioning, List<TransformSpec> buckets) {
+        List<String> orderBy,
+        List<String> primaryKey,
+        List<TransformSpec> partitioning,
+        List<TransformSpec> buckets,
+        List<String> uniqueKey) {
     public static Layout of(TableDefinition table) {
         List<TransformSpec> transforms =
                 renamed(table.transformSpecs(), name -> physicalName(table, "the layout", name));
@@ -28,24 +32,42 @@ public record Layout(
                 listed(table, TableProperty.ORDER_BY_KEY),
                 listed(table, TableProperty.PRIMARY_KEY),
                 transforms.stream().filter(transform -> !transform.isBucket()).toList(),
-                transforms.stream().filter(TransformSpec::isBucket).toList());
+                transforms.stream().filter(TransformSpec::isBucket).toList(),
+                listed(table, TableProperty.UNIQUE_KEY));
     }
 
     /** Takes a list of the table's columns, which may be blank. A primary key that is not a prefix of it goes. */
     public Layout sortedBy(String columns, TableDefinition table) {
         List<String> key = physicalNames(table, "order_by", columns);
         return new Layout(
-                key, Collections.indexOfSubList(key, primaryKey) == 0 ? primaryKey : List.of(), partitioning, buckets);
+                key,
+                Collections.indexOfSubList(key, primaryKey) == 0 ? primaryKey : List.of(),
+                partitioning,
+                buckets,
+                uniqueKey);
     }
 
     public Layout partitionedBy(List<TransformSpec> fields, TableDefinition table) {
         return new Layout(
-                orderBy, primaryKey, renamed(fields, name -> physicalName(table, "partition_by", name)), buckets);
+                orderBy,
+                primaryKey,
+                renamed(fields, name -> physicalName(table, "partition_by", name)),
+                buckets,
+                uniqueKey);
     }
 
     public Layout bucketedBy(List<TransformSpec> noneOrOne, TableDefinition table) {
         return new Layout(
-                orderBy, primaryKey, partitioning, renamed(noneOrOne, name -> physicalName(table, "bucket_by", name)));
+                orderBy,
+                primaryKey,
+                partitioning,
+                renamed(noneOrOne, name -> physicalName(table, "bucket_by", name)),
+                uniqueKey);
+    }
+
+    /** Takes a list of the table's columns, which may be blank. */
+    public Layout keyedBy(String columns, TableDefinition table) {
+        return new Layout(orderBy, primaryKey, partitioning, buckets, physicalNames(table, "unique_key", columns));
     }
 
     /** Whether each row is in the same partition and bucket in both. */
@@ -61,15 +83,25 @@ public record Layout(
     /** The same, with the table's columns in other types. */
     TableDefinition applyTo(TableDefinition table, List<TableColumn> columns) {
         Layout before = of(table);
-        if (table.replacing().isPresent() && !Set.copyOf(orderBy).equals(Set.copyOf(before.orderBy))) {
+        boolean converts = table.replacing().isPresent() && !uniqueKey.isEmpty();
+        if (converts && !Set.copyOf(uniqueKey).equals(Set.copyOf(before.orderBy))) {
+            throw ErrorCode.INVALID_DEFINITION.error(
+                    "a replacing table keeps its key when it is converted. Give unique_key => '"
+                            + table.property(TableProperty.ORDER_BY_KEY).orElseThrow() + "'");
+        }
+        if (table.replacing().isPresent() && !converts && !Set.copyOf(orderBy).equals(Set.copyOf(before.orderBy))) {
             throw ErrorCode.INVALID_DEFINITION.error(
                     "the sort key of a replacing table says which rows are versions of one another, so its columns ("
                             + table.property(TableProperty.ORDER_BY_KEY).orElseThrow()
-                            + ") can only change their order. " + Alteration.COPY);
+                            + ") can only change their order. To sort it by others, convert it with unique_key");
         }
         Map<String, String> properties = new TreeMap<>(table.properties());
         if (!orderBy.equals(before.orderBy)) {
             list(orderBy, table, TableProperty.ORDER_BY_KEY, properties);
+        }
+        if (!uniqueKey.equals(before.uniqueKey)) {
+            list(uniqueKey, table, TableProperty.UNIQUE_KEY, properties);
+            properties.remove(TableProperty.MERGE_MODE.key());
         }
         if (!primaryKey.equals(before.primaryKey)) {
             list(primaryKey, table, TableProperty.PRIMARY_KEY, properties);
