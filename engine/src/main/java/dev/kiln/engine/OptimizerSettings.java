@@ -20,6 +20,12 @@ final class OptimizerSettings {
                        """),
                     // Combining several skip indexes under OR drops every granule beside a constant.
                     off("use_skip_indexes_for_disjunctions"),
+                    // A token index only skips granules, and holds no memory between queries.
+                    on("use_text_index_like_evaluation_by_dictionary_scan"),
+                    off("""
+                            query_plan_direct_read_from_text_index query_plan_text_index_add_hint use_text_index_tokens_cache
+                            use_text_index_header_cache use_text_index_postings_cache
+                            """),
                     // Counting from the primary index takes NULL keys to pass a negated test.
                     off("optimize_use_implicit_projections"),
                     // Other ways to skip data, by conditions that the engine derives or by what it remembers.

@@ -23,6 +23,10 @@ public record FormerType(ColumnShape column, EngineType stored) implements Seria
                 Literals.string(withoutDictionary(stored).sql()));
     }
 
+    Expr castIn(Expr expr) {
+        return expr.transform(part -> part.equals(Expr.column(column.name())) ? key() : part);
+    }
+
     /** A set index holds the dictionary too, which a key cannot be cast to. */
     boolean canDeclare(TableShape.IndexKind kind) {
         return kind != TableShape.IndexKind.SET || !(stored instanceof EngineType.LowCardinalityOf);
@@ -36,7 +40,7 @@ public record FormerType(ColumnShape column, EngineType stored) implements Seria
         }
         EngineType from = valuesOf(stored);
         EngineType to = valuesOf(column.type());
-        Expr onKey = hint.transform(part -> part.equals(bare) ? key() : part);
+        Expr onKey = castIn(hint);
         if (from.equals(to) || INTEGERS.containsAll(List.of(from, to))) {
             return Optional.of(onKey);
         }

@@ -64,6 +64,7 @@ final class Obstacles {
     private Optional<String> ofKind() {
         return when(definition.isLink(), "it is a link, whose files are not beside its log")
                 .or(() -> when(definition.format().isParquet(), "its parts are Parquet files"))
+                .or(() -> when(!definition.keys().arePlain(), "it has a key that is an expression, or a token index"))
                 .or(() -> when(definition.isView(), "it is a materialized view"))
                 .or(() -> when(definition.replacing().isPresent(), "it is a replacing table"))
                 .or(() -> when(read.hidesTombstones(), "it has a deletedColumn"));

@@ -79,7 +79,8 @@ public record Fragment(
         if (!Collections.disjoint(scan.columnNames(), names)) {
             return scan;
         }
-        String chosen = (shape.orderBy().isEmpty() ? names : shape.orderBy()).get(0);
+        String chosen =
+                shape.orderBy().stream().filter(names::contains).findFirst().orElse(names.get(0));
         return scan.where(List.of(Expr.call("not", Expr.call("ignore", Expr.column(chosen)))));
     }
 }

@@ -16,6 +16,7 @@ import dev.kiln.table.condition.Hints;
 import dev.kiln.table.condition.PartMatcher;
 import dev.kiln.table.condition.Tombstones;
 import dev.kiln.table.definition.Bucketing;
+import dev.kiln.table.definition.KeyExpression;
 import dev.kiln.table.definition.Keys;
 import dev.kiln.table.definition.TableColumn;
 import dev.kiln.table.definition.TableDefinition;
@@ -102,7 +103,7 @@ public record MergeTreeScan(TableRead read, List<TableColumn> columns, Condition
 
     @Override
     public Optional<TableColumn> firstSortColumn() {
-        return table().definition().keys().orderBy().stream().findFirst();
+        return table().definition().keys().orderBy().stream().findFirst().filter(key -> !KeyExpression.isComputed(key));
     }
 
     @Override
@@ -119,12 +120,19 @@ public record MergeTreeScan(TableRead read, List<TableColumn> columns, Condition
     public boolean isIndexed(TableColumn column) {
         Keys keys = table().definition().keys();
         return keys.orderBy().contains(column)
-                || keys.indexes().values().stream().anyMatch(indexed -> indexed.contains(column));
+                || keys.indexes().values().stream().anyMatch(indexed -> indexed.contains(column))
+                || keys.tokenized().contains(KeyExpression.lowerOf(column));
     }
 
     @Override
     public List<Expr> hints(Condition filter) {
-        return Hints.forParts(filter, table().definition().keys(), parts);
+        Keys keys = table().definition().keys();
+        // What Spark has pushed down is what speaks of expressions.
+        return keys.arePlain()
+                ? Hints.forParts(filter, keys, parts)
+                : Hints.forParts(new Condition.All(List.of(filter, condition)), keys, parts).stream()
+                        .distinct()
+                        .toList();
     }
 
     /** This scan of only the columns with these names. */

@@ -6,6 +6,7 @@ import dev.kiln.compat.SparkTypes;
 import dev.kiln.offload.expression.Declined;
 import dev.kiln.table.condition.Comparison;
 import dev.kiln.table.condition.Condition;
+import dev.kiln.table.definition.KeyExpression;
 import dev.kiln.table.definition.TableColumn;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.log.ValueStats;
@@ -14,6 +15,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.And;
@@ -26,6 +29,7 @@ import org.apache.spark.sql.catalyst.expressions.InSet;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.expressions.IsNull;
 import org.apache.spark.sql.catalyst.expressions.Like;
+import org.apache.spark.sql.catalyst.expressions.Lower;
 import org.apache.spark.sql.catalyst.expressions.Not;
 import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.catalyst.expressions.StartsWith;
@@ -72,11 +76,7 @@ public final class Implications {
                     .toList();
             return (test instanceof And) == wanted ? new Condition.All(terms) : new Condition.Any(terms);
         }
-        try {
-            return atom(test, wanted);
-        } catch (Declined unproved) {
-            return UNKNOWN;
-        }
+        return orUnknown(() -> atom(test, wanted));
     }
 
     private Condition atom(Expression test, boolean wanted) {
@@ -102,7 +102,28 @@ public final class Implications {
         if (test instanceof InSet in) {
             return among(in.child(), ScalaInterop.asJava(in.hset()).stream(), wanted);
         }
-        return wanted && (test instanceof StartsWith || test instanceof Like) ? startingWith(test) : UNKNOWN;
+        if (wanted && test instanceof Like like) {
+            return new Condition.All(List.of(orUnknown(() -> startingWith(like)), orUnknown(() -> resembling(like))));
+        }
+        return wanted && test instanceof StartsWith ? startingWith(test) : UNKNOWN;
+    }
+
+    private static Condition orUnknown(Supplier<Condition> proof) {
+        try {
+            return proof.get();
+        } catch (Declined unproved) {
+            return UNKNOWN;
+        }
+    }
+
+    /** An escaped character is taken for any, too. */
+    private Condition resembling(Like like) {
+        String pattern = String.valueOf(constant(like.right(), like.left()));
+        String form = pattern.replaceAll(
+                "(?s)" + Pattern.quote(String.valueOf(like.escapeChar())) + ".|[%_]", Condition.Resembles.ANYTHING);
+        return like.left() instanceof Lower lower && KeyExpression.lowerIsPlain()
+                ? Condition.Resembles.lowered(KeyExpression.lowerOf(column(lower.child())), form)
+                : new Condition.Resembles(column(like.left()), form);
     }
 
     private Condition comparing(BinaryComparison test, boolean wanted) {

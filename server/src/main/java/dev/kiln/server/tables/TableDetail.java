@@ -2,7 +2,6 @@ package dev.kiln.server.tables;
 
 import dev.kiln.metadata.TableName;
 import dev.kiln.server.session.Backend;
-import dev.kiln.table.definition.TableColumn;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.definition.TableProperty;
 import dev.kiln.table.derived.ViewDefinition;
@@ -95,9 +94,8 @@ public record TableDetail(
                 .map(ViewDefinition::schema)
                 .orElseGet(definition::schema)
                 .fieldNames());
-        return definition.columnsIn(key).stream()
-                .map(TableColumn::name)
-                .filter(visible::contains)
+        return definition.namesIn(key).stream()
+                .filter(name -> !definition.isView() || visible.contains(name))
                 .toList();
     }
 }

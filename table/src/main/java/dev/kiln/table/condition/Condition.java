@@ -87,6 +87,25 @@ public sealed interface Condition extends Serializable {
 
     record Compare(TableColumn column, Comparison comparison, Object value) implements Condition {}
 
+    /**
+     * A string has this form, in which {@link #ANYTHING} stands for any characters or none. Only a token index makes use
+     * of it, and to all else it is {@link Unknown}.
+     */
+    record Resembles(TableColumn column, String pattern) implements Condition {
+        /** It is what bytes that are not UTF-8 become, too. */
+        public static final String ANYTHING = "\uFFFD";
+
+        /** For Spark's {@code lower} of a column, of whose index only the ASCII characters are Spark's. */
+        public static Resembles lowered(TableColumn lower, String pattern) {
+            return new Resembles(lower, pattern.replaceAll("\\P{ASCII}", ANYTHING));
+        }
+
+        @Override
+        public boolean isExact() {
+            return false;
+        }
+    }
+
     /** A test that only Spark can make, which any row may pass. */
     record Unknown() implements Condition {
         @Override

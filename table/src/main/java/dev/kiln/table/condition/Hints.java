@@ -40,11 +40,16 @@ public final class Hints {
         Map<TableColumn, Expr> bare = references(keys.orderBy());
         Map<TableColumn, Expr> ofSets = new HashMap<>();
         keys.indexes()
-                .forEach((kind, columns) -> columns.forEach(column ->
-                        (kind == IndexKind.SET ? ofSets : bare).put(column, kind.keyForHints(column.reference()))));
-        return Stream.of(bare, ofSets)
+                .forEach((kind, columns) -> columns.stream()
+                        .filter(column -> kind != IndexKind.TOKEN)
+                        .forEach(column -> (kind == IndexKind.SET ? ofSets : bare)
+                                .put(column, kind.keyForHints(column.reference()))));
+        Stream<Expr> comparisons = Stream.of(bare, ofSets)
                 .filter(indexed -> !indexed.isEmpty())
-                .flatMap(indexed -> new Hints(indexed, column -> Part.statsOf(column, parts)).of(condition))
+                .flatMap(indexed -> new Hints(indexed, column -> Part.statsOf(column, parts)).of(condition));
+        return Stream.concat(
+                        comparisons,
+                        new TokenHints(keys.tokenized()).of(condition).<Expr>map(Expr.Hint::new))
                 .toList();
     }
 

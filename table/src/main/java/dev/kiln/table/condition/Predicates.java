@@ -1,5 +1,6 @@
 package dev.kiln.table.condition;
 
+import dev.kiln.table.definition.KeyExpression;
 import dev.kiln.table.definition.StructFields;
 import dev.kiln.table.definition.TableColumn;
 import dev.kiln.table.definition.TableDefinition;
@@ -11,6 +12,7 @@ import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.apache.spark.sql.connector.expressions.Expression;
+import org.apache.spark.sql.connector.expressions.GeneralScalarExpression;
 import org.apache.spark.sql.connector.expressions.Literal;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
@@ -24,19 +26,21 @@ public final class Predicates {
     private final TableDefinition definition;
 
     private final Map<List<String>, TableColumn> fields;
+    private final boolean forScan;
 
     public Predicates(TableDefinition definition) {
-        this(definition, Map.of());
+        this(definition, Map.of(), false);
     }
 
-    private Predicates(TableDefinition definition, Map<List<String>, TableColumn> fields) {
+    private Predicates(TableDefinition definition, Map<List<String>, TableColumn> fields, boolean forScan) {
+        this.forScan = forScan;
         this.definition = definition;
         this.fields = fields;
     }
 
-    /** Also reads tests of {@link StructFields}, which only the engine and the log's bounds can apply. */
+    /** Also reads tests of {@link StructFields} and of keys that are expressions, which only the engine and the log's bounds can apply. */
     public static Predicates forScans(TableDefinition definition) {
-        return new Predicates(definition, StructFields.of(definition));
+        return new Predicates(definition, StructFields.ofScans(definition), true);
     }
 
     public Condition allOf(Predicate... predicates) {
@@ -70,6 +74,9 @@ public final class Predicates {
                                 .map(item -> compare(children.get(0), Comparison.EQUAL, item, wanted)));
             case "<=>" -> equalOrBothNull(children.get(0), children.get(1), wanted);
             case "STARTS_WITH" -> wanted ? startsWith(children.get(0), children.get(1)) : UNKNOWN;
+            case "ENDS_WITH" -> wanted ? resembles(children.get(0), children.get(1), "") : UNKNOWN;
+            case "CONTAINS" ->
+                wanted ? resembles(children.get(0), children.get(1), Condition.Resembles.ANYTHING) : UNKNOWN;
             default ->
                 Comparison.ofSymbol(predicate.name())
                         .map(comparison -> compare(children.get(0), comparison, children.get(1), wanted))
@@ -78,7 +85,7 @@ public final class Predicates {
     }
 
     private Condition compare(Expression left, Comparison comparison, Expression right, boolean wanted) {
-        if (left instanceof Literal && right instanceof NamedReference) {
+        if (left instanceof Literal && !(right instanceof Literal)) {
             return compare(right, comparison.mirrored(), left, wanted);
         }
         return withConstant(
@@ -90,7 +97,7 @@ public final class Predicates {
     }
 
     private Condition equalOrBothNull(Expression left, Expression right, boolean wanted) {
-        if (left instanceof Literal && right instanceof NamedReference) {
+        if (left instanceof Literal && !(right instanceof Literal)) {
             return equalOrBothNull(right, left, wanted);
         }
         return withConstant(left, right, (column, value) -> {
@@ -106,10 +113,41 @@ public final class Predicates {
     }
 
     private Condition startsWith(Expression left, Expression right) {
-        return withConstant(
-                left,
-                right,
-                (column, value) -> value instanceof UTF8String prefix ? Condition.startsWith(column, prefix) : UNKNOWN);
+        return withConstant(left, right, (column, value) -> {
+            if (!(value instanceof UTF8String prefix)) {
+                return UNKNOWN;
+            }
+            Condition range = Condition.startsWith(column, prefix);
+            return isTokenized(column)
+                    ? new Condition.All(
+                            List.of(range, new Condition.Resembles(column, prefix + Condition.Resembles.ANYTHING)))
+                    : range;
+        });
+    }
+
+    /** For a string that has the constant after any characters, and then {@code rest}. */
+    private Condition resembles(Expression left, Expression right, String rest) {
+        TableColumn column = column(left).filter(this::isTokenized).orElse(null);
+        if (column == null
+                || !(right instanceof Literal<?> constant
+                        && constant.value() instanceof UTF8String text
+                        && constant.dataType().equals(column.type()))) {
+            return UNKNOWN;
+        }
+        String pattern = Condition.Resembles.ANYTHING + text + rest;
+        return isLower(left) ? Condition.Resembles.lowered(column, pattern) : new Condition.Resembles(column, pattern);
+    }
+
+    private boolean isTokenized(TableColumn column) {
+        return forScan && definition.keys().tokenized().contains(column);
+    }
+
+    private static boolean isLower(Expression expression) {
+        return expression instanceof GeneralScalarExpression call && call.name().equals("LOWER");
+    }
+
+    private static boolean isAscii(@Nullable Object value) {
+        return value == null || value.toString().matches("\\p{ASCII}*");
     }
 
     private Condition withConstant(
@@ -118,11 +156,17 @@ public final class Predicates {
         return column.isPresent()
                         && right instanceof Literal<?> constant
                         && constant.dataType().equals(column.get().type())
+                        && (!isLower(left) || isAscii(constant.value()))
                 ? test.apply(column.get(), constant.value())
                 : UNKNOWN;
     }
 
     private Optional<TableColumn> column(Expression expression) {
+        if (isLower(expression) && forScan && KeyExpression.lowerIsPlain()) {
+            return column(expression.children()[0])
+                    .map(KeyExpression::lowerOf)
+                    .filter(definition.keys().computed()::contains);
+        }
         if (!(expression instanceof NamedReference reference)) {
             return Optional.empty();
         }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.catalyst.trees.CurrentOrigin;
 import org.apache.spark.sql.connector.catalog.CatalogV2Util;
@@ -214,6 +215,7 @@ public final class Alteration {
         });
         columns.remove(column);
         mentions = mentions.without(column.name());
+        follow(column, List.of());
         history = history.retiring(List.of(column.physicalName())).withFormerName(column.name());
     }
 
@@ -231,6 +233,18 @@ public final class Alteration {
                 : "First " + REBUILD;
     }
 
+    /** {@code now} is empty for a column that is dropped. */
+    private void follow(TableColumn column, List<TableColumn> now) {
+        List<TableColumn> others = columns.stream()
+                .filter(other -> !other.physicalName().equals(column.physicalName()))
+                .toList();
+        mentions = mentions.following(
+                Stream.concat(others.stream(), Stream.of(column)).toList(),
+                Stream.concat(others.stream(), now.stream()).toList(),
+                expression ->
+                        ErrorCode.INVALID_DEFINITION.error("its sort key needs " + expression + ". First " + REBUILD));
+    }
+
     private void rename(TableColumn column, String name) {
         if (!ColumnHistory.key(name).equals(ColumnHistory.key(column.name()))) {
             requireFree(name);
@@ -238,12 +252,16 @@ public final class Alteration {
         }
         columns.set(columns.indexOf(column), column.named(name));
         mentions = mentions.renaming(Map.of(ColumnHistory.key(column.name()), name));
+        follow(column, List.of(column.named(name)));
     }
 
     private void edit(TableColumn column, ColumnChange change) {
         ColumnEdit edit = ColumnEdit.of(column, change, before.format());
         Optional<String> obstacle = edit.obstacle().or(() -> LayoutTypes.obstacle(before, column, edit.after()));
         TableColumn after = edit.after();
+        if (change instanceof RenameColumn || change instanceof DeleteColumn) {
+            follow(column, List.of(after));
+        }
         if (obstacle.isPresent()) {
             if (before.identifiesRowsBy(column) && !ColumnEdit.keepsValuesApart(column.type(), after.type())) {
                 requireNoParts("two values of the key column " + column.name() + " could become one");

@@ -6,6 +6,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -14,7 +16,8 @@ import org.apache.spark.sql.types.UserDefinedType;
 
 /** Finds the columns that a definition names, ignoring case, and checks that they suit their use. */
 final class ColumnFinder {
-    private static final Pattern LIST_ITEM = Pattern.compile("\\G\\s*(?:`((?:[^`]|``)*+)`\\s*|([^,]*))(,|\\z)");
+    private static final Pattern LIST_ITEM =
+            Pattern.compile("\\G\\s*(?:`((?:[^`]|``)*+)`\\s*|((?:" + KeyExpression.SYNTAX + ")\\s*|[^,]*))(,|\\z)");
 
     private final List<TableColumn> columns;
     private final Map<String, TableColumn> byName = new HashMap<>();
@@ -44,7 +47,10 @@ final class ColumnFinder {
 
     /** {@code suits} tests the column's type, and {@code wanted} says what it accepts. */
     TableColumn find(String use, String name, Predicate<DataType> suits, String wanted) {
-        TableColumn column = find(use, name);
+        return suiting(use, find(use, name), suits, wanted);
+    }
+
+    private static TableColumn suiting(String use, TableColumn column, Predicate<DataType> suits, String wanted) {
         if (column.field().dataType() instanceof UserDefinedType) {
             throw ErrorCode.INVALID_DEFINITION.error(
                     use + " cannot use " + column.name() + ", which has a user-defined type. It takes " + wanted);
@@ -56,10 +62,29 @@ final class ColumnFinder {
         return column;
     }
 
+    /** A column, or a {@link KeyExpression} as if it were one. */
+    TableColumn findKey(String use, String text) {
+        Optional<KeyExpression> expression = KeyExpression.find(text, columns);
+        if (expression.isEmpty() && text.matches("(?s).*[.(\\[].*") && !byName.containsKey(ColumnHistory.key(text))) {
+            throw ErrorCode.INVALID_DEFINITION.error(use + " names '" + text
+                    + "', which is no column, no scalar field of a struct, and not lower() of a string."
+                    + " Store any other expression in a column of its own");
+        }
+        return expression.map(KeyExpression::asColumn).orElseGet(() -> find(use, text));
+    }
+
+    List<TableColumn> findKeys(String use, List<String> texts, Predicate<DataType> suits, String wanted) {
+        return eachOnce(use, texts, text -> suiting(use, findKey(use, text), suits, wanted));
+    }
+
     List<TableColumn> findAll(String use, List<String> names, Predicate<DataType> suits, String wanted) {
+        return eachOnce(use, names, name -> find(use, name, suits, wanted));
+    }
+
+    private static List<TableColumn> eachOnce(String use, List<String> names, Function<String, TableColumn> find) {
         List<TableColumn> found = new ArrayList<>();
         for (String name : names) {
-            TableColumn column = find(use, name, suits, wanted);
+            TableColumn column = find.apply(name);
             if (found.contains(column)) {
                 throw ErrorCode.INVALID_DEFINITION.error(use + " names " + column.name() + " twice. Name it once");
             }

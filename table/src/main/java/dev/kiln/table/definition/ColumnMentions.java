@@ -2,10 +2,15 @@ package dev.kiln.table.definition;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.kiln.engine.sql.TableShape;
+import dev.kiln.error.KilnException;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -33,7 +38,13 @@ record ColumnMentions(List<TransformSpec> transforms, Map<String, String> proper
             TableProperty.MINMAX_INDEX_KEY,
             TableProperty.BLOOMFILTER_INDEX_KEY,
             TableProperty.SET_INDEX_KEY,
+            TableProperty.TOKEN_INDEX_KEY,
             TableProperty.INFERRED_COLUMNS);
+
+    private static final List<TableProperty<?>> WITH_EXPRESSIONS = Stream.concat(
+                    Stream.of(TableProperty.ORDER_BY_KEY, TableProperty.PRIMARY_KEY),
+                    Arrays.stream(TableShape.IndexKind.values()).<TableProperty<?>>map(Keys::propertyOf))
+            .toList();
 
     static ColumnMentions of(TableDefinition definition) {
         ColumnMentions all = new ColumnMentions(definition.transformSpecs(), definition.properties());
@@ -71,6 +82,34 @@ record ColumnMentions(List<TransformSpec> transforms, Map<String, String> proper
                 rewrite(
                         OPTIONAL,
                         names -> names.stream().filter(sameAs(column).negate()).toList()));
+    }
+
+    /**
+     * Has each {@link KeyExpression} follow a rename or a drop of columns or fields. An index goes with what it is on.
+     *
+     * @param refusal gives the error for an expression of the sort key that has lost what it names
+     */
+    ColumnMentions following(
+            List<TableColumn> before, List<TableColumn> after, Function<String, KilnException> refusal) {
+        Map<String, String> changed = new TreeMap<>(properties);
+        for (TableProperty<?> property : WITH_EXPRESSIONS) {
+            List<String> items = new ArrayList<>();
+            boolean differs = false;
+            for (String name : namesIn(property)) {
+                Optional<KeyExpression> was = KeyExpression.find(name, before);
+                Optional<String> now =
+                        was.flatMap(expression -> expression.among(after)).map(KeyExpression::spelling);
+                if (was.isPresent() && now.isEmpty() && BINDING.contains(property)) {
+                    throw refusal.apply(name);
+                }
+                differs |= !now.equals(was.map(KeyExpression::spelling));
+                (was.isEmpty() ? Optional.of(quote(name)) : now).ifPresent(items::add);
+            }
+            if (differs) {
+                changed.compute(property.key(), (key, old) -> items.isEmpty() ? null : String.join(",", items));
+            }
+        }
+        return new ColumnMentions(transforms, changed);
     }
 
     /** The clause or property that cannot do without a column. */

@@ -1,5 +1,6 @@
 package dev.kiln.table.definition;
 
+import dev.kiln.error.ErrorCode;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -114,7 +115,14 @@ public final class Compatibility {
             columns.add(seen);
             newNames.put(ColumnHistory.key(column.name()), seen.name());
         }
-        TableDefinition renamed = ColumnMentions.of(current).renaming(newNames).resolve(columns);
+        TableDefinition renamed = ColumnMentions.of(current)
+                .following(
+                        current.columns(),
+                        columns,
+                        expression -> ErrorCode.DEFINITION_CHANGED.error("The table's sort key " + expression
+                                + " has changed since this query was analysed. Run it again from its text."))
+                .renaming(newNames)
+                .resolve(columns);
         return renamed.withHistory(current.history())
                 .withAutoLowCardinality(counterparts(current.autoLowCardinality(), renamed));
     }

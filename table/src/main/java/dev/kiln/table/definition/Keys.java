@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DateType;
@@ -41,6 +42,7 @@ public record Keys(
             case MINMAX -> TableProperty.MINMAX_INDEX_KEY;
             case BLOOM_FILTER -> TableProperty.BLOOMFILTER_INDEX_KEY;
             case SET -> TableProperty.SET_INDEX_KEY;
+            case TOKEN -> TableProperty.TOKEN_INDEX_KEY;
         };
     }
 
@@ -52,6 +54,23 @@ public record Keys(
     /** How that row is chosen. */
     public Optional<Replacing> rule() {
         return Optional.ofNullable(unique != null ? unique.rule() : replacing);
+    }
+
+    /** The sort keys and indexed values that are {@linkplain KeyExpression expressions}. */
+    public List<TableColumn> computed() {
+        return Stream.concat(orderBy.stream(), indexes.values().stream().flatMap(List::stream))
+                .filter(KeyExpression::isComputed)
+                .distinct()
+                .toList();
+    }
+
+    public List<TableColumn> tokenized() {
+        return indexes.getOrDefault(TableShape.IndexKind.TOKEN, List.of());
+    }
+
+    /** Whether each is a column, with an index that Gluten knows. */
+    public boolean arePlain() {
+        return computed().isEmpty() && tokenized().isEmpty();
     }
 
     static Keys resolve(ColumnFinder finder, Map<String, String> properties, List<PartitionField> partitioning) {
@@ -81,8 +100,13 @@ public record Keys(
             Predicate<DataType> suits = type -> StoredTypes.isScalar(type)
                     && !(hashed && (type instanceof DecimalType || type instanceof DateType));
             String wanted = hashed ? "columns that are not decimals, dates, arrays, maps or structs" : SCALARS;
-            indexes.put(kind, listed(finder, properties, propertyOf(kind), suits, wanted));
+            indexes.put(
+                    kind,
+                    kind == TableShape.IndexKind.TOKEN
+                            ? listed(finder, properties, propertyOf(kind), SparkTypes::isString, "strings")
+                            : listed(finder, properties, propertyOf(kind), suits, wanted));
         }
+        requireNoExpressionAmong(orderBy, properties);
         Replacing replacing = Replacing.resolve(finder, properties, orderBy);
         if (replacing != null && replacing.version() != null && lowCardinality.contains(replacing.version())) {
             throw ErrorCode.INVALID_DEFINITION.error(
@@ -106,7 +130,26 @@ public record Keys(
             Predicate<DataType> suits,
             String wanted) {
         List<String> names = property.in(properties).map(ColumnFinder::split).orElse(List.of());
-        return List.copyOf(finder.findAll(property.key(), names, suits, wanted));
+        boolean takesExpressions =
+                property != TableProperty.LOW_CARD_KEY && !properties.containsKey(TableDefinition.VIEW);
+        return List.copyOf(
+                takesExpressions
+                        ? finder.findKeys(property.key(), names, suits, wanted)
+                        : finder.findAll(property.key(), names, suits, wanted));
+    }
+
+    /** Only where the table cannot be sorted by one. */
+    private static void requireNoExpressionAmong(List<TableColumn> orderBy, Map<String, String> properties) {
+        String expression =
+                names(orderBy.stream().filter(KeyExpression::isComputed).toList());
+        if (!expression.isEmpty() && StorageFormat.in(properties).isParquet()) {
+            throw ErrorCode.UNSUPPORTED_OPTION.error("Parquet parts cannot be sorted by an expression (" + expression
+                    + "). Sort by columns, or say USING mergetree");
+        }
+        if (!expression.isEmpty() && TableProperty.MERGE_MODE.valueIn(properties) == MergeMode.REPLACING) {
+            throw ErrorCode.INVALID_DEFINITION.error("the key of a replacing table cannot be an expression ("
+                    + expression + "). Identify rows with uniqueKey instead");
+        }
     }
 
     private static String names(List<TableColumn> columns) {

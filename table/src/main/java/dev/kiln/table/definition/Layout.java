@@ -129,7 +129,10 @@ public record Layout(
         properties.put(
                 property.key(),
                 columns.stream()
-                        .map(name -> QuotingUtils.quoteIfNeeded(visibleName(table, name)))
+                        .map(name -> KeyExpression.find(name, underPhysicalNames(table))
+                                .map(found -> found.spellingWith(
+                                        visibleName(table, found.base().physicalName())))
+                                .orElseGet(() -> QuotingUtils.quoteIfNeeded(visibleName(table, name))))
                         .collect(joining(",")));
         properties.remove(property.key(), "");
     }
@@ -148,7 +151,9 @@ public record Layout(
         return list.isBlank()
                 ? List.of()
                 : ColumnFinder.split(list).stream()
-                        .map(name -> finder.find(use, name).physicalName())
+                        .map(name -> KeyExpression.find(name, table.columns())
+                                .map(found -> found.spellingWith(found.base().physicalName()))
+                                .orElseGet(() -> finder.findKey(use, name).physicalName()))
                         .toList();
     }
 
@@ -163,5 +168,11 @@ public record Layout(
                 .orElseThrow(() -> ErrorCode.INVALID_DEFINITION.error(
                         "the column " + physicalName + ", which the new layout needs, has been dropped"))
                 .name();
+    }
+
+    private static List<TableColumn> underPhysicalNames(TableDefinition table) {
+        return table.columns().stream()
+                .map(column -> column.named(column.physicalName()))
+                .toList();
     }
 }

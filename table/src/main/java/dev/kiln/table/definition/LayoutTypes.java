@@ -1,6 +1,7 @@
 package dev.kiln.table.definition;
 
 import dev.kiln.table.types.StoredTypes;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.apache.spark.sql.types.DataType;
@@ -26,6 +27,16 @@ final class LayoutTypes {
         if (table.partitioning().stream().map(PartitionField::column).anyMatch(isIt)
                 && !spellAlike(before.type(), after.type())) {
             return Optional.of("the names of its partitions depend on the type of " + before.name());
+        }
+
+        for (KeyExpression field : KeyExpression.within(before, false).toList()) {
+            TableColumn key = field.asColumn();
+            if (TableDefinition.physicalNames(table.keys().orderBy()).contains(key.physicalName())
+                    && field.among(List.of(after))
+                            .filter(now -> !now.operand().type().equals(key.type()))
+                            .isPresent()) {
+                return Optional.of("its parts are sorted by " + key.name() + " in its present type");
+            }
         }
         if (table.replacing().isPresent() && table.keys().orderBy().stream().anyMatch(isIt)) {
             return Optional.of("the versions of a row are compared in one type of the key column " + before.name());

@@ -25,6 +25,7 @@ public enum StorageFormat {
             TableProperty.MINMAX_INDEX_KEY,
             TableProperty.BLOOMFILTER_INDEX_KEY,
             TableProperty.SET_INDEX_KEY,
+            TableProperty.TOKEN_INDEX_KEY,
             TableProperty.DELETED_COLUMN);
 
     /** Of the switches, the values that ask for what only MergeTree has. */

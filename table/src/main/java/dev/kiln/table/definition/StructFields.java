@@ -3,6 +3,7 @@ package dev.kiln.table.definition;
 import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Literals;
 import dev.kiln.table.types.StoredTypes;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +37,20 @@ public final class StructFields {
                         .limit(MOST)
                         .collect(Collectors.toMap(
                                 Field::path, Field::column, (first, second) -> first, LinkedHashMap::new));
+    }
+
+    /** Those, and any later ones that are keys. */
+    public static Map<List<String>, TableColumn> ofScans(TableDefinition definition) {
+        List<TableColumn> keys = definition.keys().computed();
+        Map<List<String>, TableColumn> fields = new HashMap<>(of(definition));
+        if (!keys.isEmpty()) {
+            definition.columns().stream()
+                    .flatMap(StructFields::in)
+                    .filter(field ->
+                            keys.contains(field.column()) || keys.contains(KeyExpression.lowerOf(field.column())))
+                    .forEach(field -> fields.put(field.path(), field.column()));
+        }
+        return fields;
     }
 
     record Field(List<String> path, TableColumn column) {}
@@ -92,7 +107,7 @@ public final class StructFields {
                             DataTypes.createStructField(String.join(".", path), field.dataType(), true),
                             innerName,
                             field.dataType(),
-                            unwrapped(inner, wrappers),
+                            wrappers == 0 ? Expr.call("toNullable", inner) : unwrapped(inner, wrappers),
                             widened)));
         });
     }

@@ -23,6 +23,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.connector.expressions.SortedBucketTransform;
 import org.apache.spark.sql.connector.expressions.Transform;
@@ -241,6 +242,13 @@ public record TableDefinition(
                 .toList();
     }
 
+    /** The same by name, with the {@linkplain KeyExpression expressions} that it lists. */
+    public List<String> namesIn(TableProperty<?> list) {
+        return property(list).map(ColumnFinder::split).orElse(List.of()).stream()
+                .map(text -> findColumn(text).map(TableColumn::name).orElse(text))
+                .toList();
+    }
+
     /** The partition fields, then the buckets. */
     public Transform[] transforms() {
         return Stream.concat(
@@ -260,8 +268,8 @@ public record TableDefinition(
                 .toList();
         List<TableShape.SkipIndex> indexes = new ArrayList<>();
         keys.indexes()
-                .forEach((kind, indexed) ->
-                        physicalNames(indexed).forEach(name -> indexes.add(new TableShape.SkipIndex(kind, name))));
+                .forEach((kind, indexed) -> indexed.forEach(key -> indexes.add(new TableShape.SkipIndex(
+                        kind, KeyExpression.indexNameOf(key), kind.keyOver(key.reference())))));
         return new TableShape(
                 shapes,
                 physicalNames(keys.orderBy()),
@@ -270,7 +278,10 @@ public record TableDefinition(
                 replacing()
                         .map(rule -> new TableShape.Versions(
                                 rule.version() == null ? null : rule.version().physicalName()))
-                        .orElse(null));
+                        .orElse(null),
+                keys.orderBy().stream()
+                        .filter(KeyExpression::isComputed)
+                        .collect(Collectors.toMap(TableColumn::physicalName, TableColumn::reference)));
     }
 
     public static List<String> physicalNames(List<TableColumn> columns) {

@@ -20,8 +20,9 @@ public final class TableProperty<T> {
 
     private static final List<TableProperty<?>> DECLARED = new ArrayList<>();
 
-    public static final TableProperty<String> ORDER_BY_KEY =
-            text("orderByKey", "The sort order within a part. It makes rows unique only in a replacing table");
+    public static final TableProperty<String> ORDER_BY_KEY = text(
+            "orderByKey",
+            "The columns or [expressions](#keys-that-are-expressions) by which each part is sorted. It makes rows unique only in a replacing table");
 
     public static final TableProperty<String> PRIMARY_KEY = text(
             "primaryKey", "The prefix of `orderByKey` that has a sparse index. Unless it is set, that is all of it");
@@ -41,6 +42,9 @@ public final class TableProperty<T> {
 
     public static final TableProperty<String> SET_INDEX_KEY =
             text("setIndexKey", "The columns that each get a skip index of distinct values");
+
+    public static final TableProperty<String> TOKEN_INDEX_KEY =
+            text("tokenIndexKey", "The strings that each get an [index of their words](#searching-text)");
 
     public static final TableProperty<String> BUCKET_COL =
             text("bucketCol", "The columns of `CLUSTERED BY`, in Kylin's spelling");

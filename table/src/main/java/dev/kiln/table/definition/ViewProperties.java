@@ -29,7 +29,8 @@ public final class ViewProperties {
             TableProperty.LOW_CARD_KEY,
             TableProperty.MINMAX_INDEX_KEY,
             TableProperty.BLOOMFILTER_INDEX_KEY,
-            TableProperty.SET_INDEX_KEY);
+            TableProperty.SET_INDEX_KEY,
+            TableProperty.TOKEN_INDEX_KEY);
 
     private ViewProperties() {}
 

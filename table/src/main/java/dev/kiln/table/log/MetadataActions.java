@@ -10,6 +10,7 @@ import dev.kiln.table.definition.Bucketing;
 import dev.kiln.table.definition.ColumnDefaults;
 import dev.kiln.table.definition.ColumnEvolution;
 import dev.kiln.table.definition.ColumnHistory;
+import dev.kiln.table.definition.KeyExpression;
 import dev.kiln.table.definition.Keys;
 import dev.kiln.table.definition.PartitionField;
 import dev.kiln.table.definition.TableColumn;
@@ -192,6 +193,7 @@ final class MetadataActions {
 
     private static boolean needsVersion4(TableDefinition definition) {
         return definition.keys().unique() != null
+                || !definition.keys().arePlain()
                 || AgeRules.of(definition).columns().findAny().isPresent()
                 || definition.columns().stream()
                         .anyMatch(column -> !column.evolution().equals(ColumnEvolution.NONE)
@@ -199,7 +201,7 @@ final class MetadataActions {
     }
 
     private static void putColumns(ObjectNode configuration, String key, List<TableColumn> columns) {
-        if (!columns.isEmpty()) {
+        if (!columns.isEmpty() && columns.stream().noneMatch(KeyExpression::isComputed)) {
             configuration.put(key, String.join(",", TableDefinition.physicalNames(columns)));
         }
     }

@@ -14,6 +14,7 @@ import dev.kiln.table.types.ScalarValues;
 import java.math.BigDecimal;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -194,7 +195,11 @@ final class PartActions {
     }
 
     private static List<TableColumn> measurable(TableDefinition definition) {
-        return Stream.concat(definition.columns().stream(), StructFields.of(definition).values().stream())
+        return Stream.of(
+                        definition.columns(),
+                        StructFields.of(definition).values(),
+                        definition.keys().computed())
+                .flatMap(Collection::stream)
                 .toList();
     }
 
