@@ -118,7 +118,7 @@ public final class SharedCommit {
         static final String OPERATION = "INSERT";
 
         private final List<Entry> entries;
-        private final Map<Entry, Receipt> receipts = new IdentityHashMap<>();
+        private final IdentityHashMap<Entry, Receipt> receipts = new IdentityHashMap<>();
         private boolean isBuildingParts;
 
         Attempt(List<Entry> entries) {

@@ -141,6 +141,22 @@ class AgeingTest extends KilnSpark {
     }
 
     @Test
+    void aLogWithMovedPartsIsTrimmedToACheckpoint() {
+        create("parquet", moving(cold));
+        sql(OPTIMIZE, "ALTER TABLE t UNSET TBLPROPERTIES (moveAfter, coldLocation)");
+        for (int version = 3; version <= 10; version++) {
+            sql("ALTER TABLE t SET TBLPROPERTIES (my.count = " + version + ")");
+        }
+        sql(VACUUM, "CALL system.check('t')");
+
+        assertThat(TableFiles.list(table("t").stored().root()).log())
+                .allMatch(entry -> entry.version() == 10 || !entry.isCommitOrCheckpoint());
+        assertThat(table("t").stored().readAfresh().newest().metadata().features())
+                .contains(TableFeature.COLD_PARTS);
+        assertRows("true");
+    }
+
+    @Test
     void aReplacingTableKeepsItsWinnersAndItsWritesLeaveColdPartsAlone() {
         sql(
                 "CREATE TABLE t (id int NOT NULL, day date, n int) TBLPROPERTIES (orderByKey = 'id', mergeMode = 'replacing', "
@@ -157,6 +173,29 @@ class AgeingTest extends KilnSpark {
         sql("CALL system.optimize('t', full => true)");
         assertThat(tiers()).containsExactly("cold");
         assertThat(rows("SELECT id, n FROM t ORDER BY id")).containsExactly("1|11", "2|0");
+    }
+
+    @Test
+    void coldPartsTakeUpsertsWiderTypesARebuildAndAPurge() throws IOException {
+        sql(
+                "CREATE TABLE t (id int, day date, n int) PARTITIONED BY (day) TBLPROPERTIES (uniqueKey = 'id', "
+                        + moving(cold) + ")",
+                "INSERT INTO t SELECT int(id), date'2001-01-01', 1 FROM range(4)",
+                OPTIMIZE,
+                "ALTER TABLE t ALTER COLUMN n TYPE bigint",
+                "INSERT INTO t VALUES (0, date'2999-01-01', 5000000000)",
+                "DELETE FROM t WHERE id = 1");
+        assertThat(rows("SELECT id, n FROM t ORDER BY id")).containsExactly("0|5000000000", "2|1", "3|1");
+        Path withDeletedRows =
+                parts().get(0).locatedIn(table("t").stored().root()).local();
+
+        sql("CALL system.purge('t')");
+        assertThat(withDeletedRows).doesNotExist();
+        assertThat(tiers()).containsExactly("cold", "");
+
+        sql("CALL system.rebuild(table => 't', order_by => 'n')", OPTIMIZE, VACUUM);
+        assertThat(partsUnder(cold)).isEqualTo(1);
+        assertThat(rows("SELECT id, n FROM t ORDER BY id")).containsExactly("0|5000000000", "2|1", "3|1");
     }
 
     @Test

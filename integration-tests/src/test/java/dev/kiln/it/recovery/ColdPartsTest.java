@@ -8,6 +8,7 @@ import dev.kiln.maintenance.backup.BackupRestore;
 import dev.kiln.table.files.Location;
 import dev.kiln.table.log.ColdStore;
 import dev.kiln.table.log.Tier;
+import dev.kiln.table.setting.KilnSettings;
 import dev.kiln.table.store.WarehouseSettings;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -60,6 +61,29 @@ class ColdPartsTest extends RecoveryFixture {
                         .resolve(ColdStore.DIRECTORY)
                         .listFiles())
                 .hasSize(1);
+    }
+
+    @Test
+    void aColdPartWithAFileForEachColumnIsPreloadedAndReadBesideALocalOne() {
+        usesS3 = true;
+        use(Deployment.LOCAL_SQLITE.create(directory));
+        String rows =
+                "SELECT id, if(id < 100, date'2999-01-01', date'2001-01-01') AS day, repeat(string(id), 40) AS note FROM range(0, 60000, 1, 1)";
+        sql(
+                "CREATE TABLE t PARTITIONED BY (day) TBLPROPERTIES (orderByKey = 'id', moveAfter = 'day + 1 day', recompressAfter = 'day + 1 day', coldLocation = '"
+                        + Deployment.S3_SQLITE.newDirectory(directory) + "') AS " + rows,
+                "CALL system.optimize('t')",
+                VACUUM,
+                "DELETE FROM t WHERE id % 7 = 0");
+        long ofOneColumn = Long.parseLong(row("CALL system.preload(table => 't', columns => array('note'))")
+                .replaceFirst(".*\\|", ""));
+
+        for (String mode : List.of("single", "distributed")) {
+            spark.conf().set(KilnSettings.OFFLOAD_MODE.key(), mode);
+            String totals = "SELECT sum(id), max(note), count(DISTINCT day) FROM ";
+            assertThat(row(totals + "t")).isEqualTo(row(totals + "(" + rows + ") WHERE id % 7 != 0"));
+        }
+        assertThat(ofOneColumn).isPositive();
     }
 
     @Test

@@ -49,7 +49,8 @@ public final class InsertQueue {
 
     private long bytesHeld;
 
-    private record Waiting(SmallInsert insert, CompletableFuture<SharedCommit.Receipt> answer) {
+    /** Its answer makes it equal only to itself. */
+    private record Waiting(CompletableFuture<SharedCommit.Receipt> answer, SmallInsert insert) {
         void answerWith(CompletableFuture<SharedCommit.Receipt> finished) {
             try {
                 answer.complete(finished.join());
@@ -81,7 +82,7 @@ public final class InsertQueue {
      * @param whenQueued runs before the wait
      */
     public Optional<SharedCommit.Receipt> write(SmallInsert insert, Runnable whenQueued) {
-        Waiting entry = new Waiting(insert, new CompletableFuture<>());
+        Waiting entry = new Waiting(new CompletableFuture<>(), insert);
         if (!offer(entry)) {
             return Optional.empty();
         }
@@ -126,7 +127,7 @@ public final class InsertQueue {
 
     private synchronized void withdraw(Waiting entry) {
         Lane lane = lanes.get(entry.insert().table().stored().id());
-        if (lane != null && lane.waiting.removeIf(other -> other.answer().equals(entry.answer()))) {
+        if (lane != null && lane.waiting.remove(entry)) {
             hold(lane, -entry.insert().bytes());
             throw ErrorCode.CANCELLED.error(
                     "The insert into " + entry.insert().table().name() + " was cancelled. Nothing was changed.");

@@ -24,7 +24,7 @@ public enum TableFeature {
     /** Comes with the first {@link Mask}, so that no reader which would bring deleted rows back opens the log. */
     DELETION_VECTORS("deletionVectors"),
 
-    /** Comes with the first part in a {@link ColdStore}, which no other reader would find. */
+    /** Comes with the first part in a {@link ColdStore}, and keeps the definition in a version that earlier releases refuse. It cannot bind readers, since Delta Kernel would then write no checkpoint. */
     COLD_PARTS("kilnColdParts"),
 
     /** Tells other readers of Parquet parts that some hold a column in a narrower type. */
@@ -56,7 +56,7 @@ public enum TableFeature {
     }
 
     boolean bindsReaders() {
-        return this != KILN_MANAGED;
+        return this != KILN_MANAGED && this != COLD_PARTS;
     }
 
     /** Whether a log keeps it once its definition no longer needs it. */
