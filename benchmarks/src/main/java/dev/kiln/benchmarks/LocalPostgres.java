@@ -96,7 +96,9 @@ final class LocalPostgres implements AutoCloseable {
                         Stream.of(Objects.toString(System.getenv("PATH"), "").split(":", -1)),
                         Stream.of(versions).map(version -> version + "/bin"))
                 .map(Path::of)
-                .filter(bin -> Files.isExecutable(bin.resolve("initdb")))
+                .filter(bin -> Stream.of("initdb", "pg_ctl", "pgbench")
+                        .map(bin::resolve)
+                        .allMatch(Files::isExecutable))
                 .findFirst()
                 .orElseThrow(() -> new IllegalStateException("The suite mirror needs PostgreSQL. Install it."));
     }
