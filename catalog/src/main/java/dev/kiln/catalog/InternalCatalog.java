@@ -177,11 +177,7 @@ public final class InternalCatalog extends NamespaceCatalog
         } else {
             PinnedTable table = pinExisting(identifier);
             AlterTable.apply(table, List.of(changes));
-            SourceHolds.installed()
-                    .release(
-                            table.stored().id(),
-                            table.definition().properties(),
-                            table.stored().newest().definition().properties());
+            SourceHolds.releaseUnneeded(table);
         }
         return loadTable(identifier);
     }

@@ -1,6 +1,8 @@
 package dev.kiln.catalog;
 
 import dev.kiln.annotation.Internal;
+import dev.kiln.table.definition.TableProperty;
+import dev.kiln.table.store.PinnedTable;
 import java.util.Map;
 import java.util.ServiceLoader;
 
@@ -16,5 +18,16 @@ public interface SourceHolds {
     static SourceHolds installed() {
         return (tableId, before, after) -> ServiceLoader.load(SourceHolds.class, SourceHolds.class.getClassLoader())
                 .forEach(holds -> holds.release(tableId, before, after));
+    }
+
+    /** After a commit that may have changed the table's properties from those of this version. */
+    static void releaseUnneeded(PinnedTable before) {
+        if (TableProperty.SOURCE.in(before.definition().properties()).isPresent()) {
+            installed()
+                    .release(
+                            before.stored().id(),
+                            before.definition().properties(),
+                            before.stored().newest().definition().properties());
+        }
     }
 }

@@ -2,6 +2,7 @@ package dev.kiln.maintenance;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.kiln.catalog.SourceHolds;
 import dev.kiln.catalog.TableTarget;
 import dev.kiln.catalog.routing.SourceCopy;
 import dev.kiln.compat.failure.Failures;
@@ -38,7 +39,12 @@ public final class Restore {
 
     public static Result run(SparkSession spark, TableTarget target, long version) {
         ZoneId zone = DateTimeUtils.getZoneId(spark.sessionState().conf().sessionLocalTimeZone());
-        return Failures.explaining("Cannot restore " + target + ".", () -> run(target.pinToChange(), version, zone));
+        return Failures.explaining("Cannot restore " + target + ".", () -> {
+            PinnedTable table = target.pinToChange();
+            Result result = run(table, version, zone);
+            SourceHolds.releaseUnneeded(table);
+            return result;
+        });
     }
 
     private static Result run(PinnedTable table, long version, ZoneId zone) {

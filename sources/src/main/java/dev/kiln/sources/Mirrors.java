@@ -26,7 +26,12 @@ public final class Mirrors implements SourceHolds {
     /** After a load, while it still keeps others out. It does not throw, since the load's outcome stands. */
     public static void settle(
             SparkSession spark, SourceSpec source, String tableId, Supplier<Optional<Position>> committed) {
-        attempt(spark, source, tableId, UNTIL_NEXT_LOAD, subscription -> subscription.settle(committed.get()));
+        attempt(
+                spark,
+                source,
+                tableId,
+                UNTIL_NEXT_LOAD,
+                subscription -> subscription.settle(committed.get().map(PostgresSource::parse)));
     }
 
     /** The same, after a load that has failed or was cancelled. */
@@ -38,7 +43,7 @@ public final class Mirrors implements SourceHolds {
                 source,
                 tableId,
                 UNTIL_NEXT_LOAD,
-                subscription -> subscription.releaseUnlessNeeded(committed.get()));
+                subscription -> subscription.releaseUnlessNeeded(committed.get().map(PostgresSource::parse)));
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
@@ -49,7 +54,7 @@ public final class Mirrors implements SourceHolds {
         return source.hidingSecrets(
                 spark,
                 () -> new Subscription(source.location(), PostgresOptions.of(source.optionsWithSecrets(spark)), tableId)
-                        .lagOf(committed));
+                        .lagOf(PostgresSource.parse(committed)));
     }
 
     /** Whether the source has a slot for a table with these properties. False if it cannot be asked. */
@@ -112,7 +117,7 @@ public final class Mirrors implements SourceHolds {
                 work.accept(subscription(spark, source, tableId));
                 return true;
             });
-        } catch (KilnException e) {
+        } catch (RuntimeException e) {
             String warning = "The replication slot " + Subscription.nameFor(tableId) + " may still make the server of "
                     + source.location() + " keep its log. " + e.getMessage() + " " + wayOut;
             LOG.warn(warning);

@@ -3,6 +3,7 @@ package dev.kiln.sources;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.sources.change.Destination;
 import dev.kiln.sources.convert.Typing;
+import dev.kiln.sources.postgres.MirrorPosition;
 import dev.kiln.sources.postgres.MirrorSource;
 import dev.kiln.sources.postgres.PostgresOptions;
 import dev.kiln.sources.postgres.Replication;
@@ -40,7 +41,7 @@ final class PostgresSource implements Source {
 
     @Override
     public Extract readAfter(Typing typing, Optional<Position> position, OptionalLong maxRows) {
-        return position.map(found -> extract(open(typing).after(found, maxRows)))
+        return position.map(found -> extract(open(typing).after(parse(found), maxRows)))
                 .orElseGet(() -> readAll(typing));
     }
 
@@ -66,8 +67,18 @@ final class PostgresSource implements Source {
         opened.forEach(Replication::close);
     }
 
+    static MirrorPosition parse(Position position) {
+        return MirrorPosition.parse(position.summary(), position.entries());
+    }
+
     private MirrorSource describe(Typing typing) {
-        return new MirrorSource(spec.location(), PostgresOptions.of(spec.optionsWithSecrets(spark)), typing);
+        return new MirrorSource(
+                spec.location(),
+                PostgresOptions.of(spec.optionsWithSecrets(spark)),
+                typing,
+                name -> destination
+                        .filter(table -> table.definition().history().hadColumnNamed(name))
+                        .isPresent());
     }
 
     private Replication open(Typing typing) {
@@ -78,6 +89,10 @@ final class PostgresSource implements Source {
     }
 
     private static Extract extract(Replication.Step step) {
-        return new Extract(step.rows(), step.position(), List::of, step.deletes());
+        return new Extract(
+                step.rows(),
+                step.position().map(end -> new Position(end.summary(), end.entries())),
+                List::of,
+                step.deletes());
     }
 }

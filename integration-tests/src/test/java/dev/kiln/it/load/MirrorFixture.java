@@ -7,6 +7,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
@@ -17,13 +18,19 @@ abstract class MirrorFixture extends DatabaseFixture {
     /** Text that PostgreSQL stores out of line, and that differs with its argument. */
     static final String LARGE = "(SELECT string_agg(md5(%s || n::text), '') FROM generate_series(1, 300) n)";
 
+    private List<String> earlier = List.of();
+
     @BeforeEach
-    void connectToPostgres() {
+    void connectToPostgres() throws SQLException {
         connect(Database.POSTGRESQL);
+        earlier = slots();
     }
 
     @AfterEach
     void releaseSlots() throws SQLException {
+        if (url.isEmpty()) {
+            return;
+        }
         endTransactions();
         readFrom(url);
         sql("DROP NAMESPACE IF EXISTS " + database + " CASCADE");
@@ -48,10 +55,14 @@ abstract class MirrorFixture extends DatabaseFixture {
                 .collect(Collectors.joining());
     }
 
-    void assertEqualToSource(String mirror, String source) {
+    private void assertEqualToSource(String mirror, String source) {
         sql(
                 "CREATE OR REPLACE TABLE expected (%s) TBLPROPERTIES (sourceFormat = 'jdbc', source = '%s', source.url = 'secret:shop', onError = 'quarantine')"
-                        .formatted(spark.table(mirror).schema().toDDL(), source),
+                        .formatted(
+                                CharVarcharUtils.getRawSchema(
+                                                spark.table(mirror).schema())
+                                        .toDDL(),
+                                source),
                 "CALL system.load(table => 'expected')");
         assertThat(contents(mirror)).containsExactlyInAnyOrderElementsOf(contents("expected"));
     }
@@ -64,8 +75,12 @@ abstract class MirrorFixture extends DatabaseFixture {
         return Subscription.nameFor(table("t").stored().id());
     }
 
+    /** The slots and publications that this test has made. */
     List<String> slots() throws SQLException {
         return select("SELECT slot_name::text FROM pg_replication_slots UNION ALL"
-                + " SELECT pubname::text FROM pg_publication WHERE pubname LIKE 'kiln%'");
+                        + " SELECT pubname::text FROM pg_publication WHERE pubname LIKE 'kiln%'")
+                .stream()
+                .filter(name -> !earlier.contains(name))
+                .toList();
     }
 }

@@ -28,7 +28,10 @@ class MirrorSchemaTest extends MirrorFixture {
 
         sql("ALTER TABLE t ADD COLUMN spare int");
         assertThat(follow()).endsWith("in spare");
+        execute("ALTER TABLE orders ADD late int", "UPDATE orders SET late = 1");
         load();
+        sql("ALTER TABLE t DROP COLUMN late", "ALTER TABLE t ADD COLUMN late int");
+        assertThat(follow()).endsWith("in late");
         sql("ALTER TABLE t DROP COLUMN spare", "ALTER TABLE t ADD COLUMN spare int");
         assertThat(follow()).endsWith("in spare");
     }

@@ -82,7 +82,8 @@ class MirrorSlotTest extends MirrorFixture {
         String end = select("SELECT pg_current_wal_flush_lsn()").get(0);
 
         assertThat(load()).isEqualTo("no_change|0|0");
-        assertThat(select("SELECT confirmed_flush_lsn >= '" + end + "' FROM pg_replication_slots"))
+        assertThat(select("SELECT confirmed_flush_lsn >= '" + end + "' FROM pg_replication_slots WHERE slot_name = '"
+                        + slot() + "'"))
                 .containsExactly("t");
     }
 
@@ -100,6 +101,12 @@ class MirrorSlotTest extends MirrorFixture {
             sql(ending);
             assertThat(slots()).as(ending).isEmpty();
         }
+
+        long plain = table("t").snapshot().version();
+        mirror("");
+        load();
+        sql("CALL system.restore(table => 't', version => " + plain + ")");
+        assertThat(slots()).isEmpty();
 
         mirror("");
         load();

@@ -51,7 +51,7 @@ class MirrorTest extends MirrorFixture {
         execute("INSERT INTO orders VALUES (1), (2), (3)", "INSERT INTO orders VALUES (4)");
 
         assertThat(load("max_rows => 2")).isEqualTo("loaded|3|0");
-        assertThat(select("SELECT confirmed_flush_lsn FROM pg_replication_slots"))
+        assertThat(select("SELECT confirmed_flush_lsn FROM pg_replication_slots WHERE slot_name = '" + slot() + "'"))
                 .containsExactly(row("SELECT get_json_object(parameters.to_position, '$.lsn') FROM `t$history`"
                         + " ORDER BY version DESC LIMIT 1"));
         assertThat(load()).isEqualTo("loaded|1|0");
@@ -166,6 +166,24 @@ class MirrorTest extends MirrorFixture {
 
         assertThat(follow()).isEmpty();
         assertThat(row("SELECT count(*) FROM t")).isEqualTo("3");
+    }
+
+    @Test
+    void aMirrorGoesOnAfterItIsRebuiltAndMaintained() throws SQLException {
+        execute(
+                "CREATE TABLE orders (id text PRIMARY KEY, n int, body text)",
+                "INSERT INTO orders SELECT id, id, %s FROM generate_series(1, 4) id".formatted(LARGE.formatted("id")));
+        mirror("(id char(3), n int, body string) USING parquet");
+        load();
+        execute("DELETE FROM orders WHERE id = '1'", "UPDATE orders SET n = 0 WHERE id = '2'");
+        assertThat(follow()).isEmpty();
+
+        execute("DELETE FROM orders WHERE id = '2'", "UPDATE orders SET n = 0 WHERE id = '3'");
+        sql(
+                "CALL system.rebuild(table => 't', order_by => 'n')",
+                "ALTER TABLE t ALTER COLUMN n TYPE bigint",
+                "CALL system.purge(table => 't')");
+        assertThat(follow()).isEmpty();
     }
 
     @Test

@@ -29,6 +29,9 @@ public final class MirrorStatus {
     /** A load takes time too, however often it is scheduled. */
     private static final Duration LEAST_FOR_A_SCHEDULE = Duration.ofMinutes(1);
 
+    /** A mirror that lacks no change, and that nothing loads, still makes its source keep the log of other tables. */
+    private static final long MOST_QUIET_BYTES = 1L << 30;
+
     private MirrorStatus() {}
 
     /** Without {@code maxLag}, a mirror may lag as far as its schedule explains. */
@@ -81,16 +84,15 @@ public final class MirrorStatus {
             return Optional.of(new Problem(
                     "lost slot", table, null, "Its source no longer has its changes. The next load is a full copy."));
         }
-        return Optional.ofNullable(lag.since())
-                .filter(since -> allowed.isZero() || since.plus(allowed).isBefore(Instant.now()))
-                .map(since -> new Problem(
-                        "lagging mirror",
-                        table,
-                        since,
-                        String.format(
-                                Locale.ROOT,
-                                "It is %,d bytes of log behind its source, which keeps them. Run CALL system.load.",
-                                lag.bytes())));
+        Instant since = lag.since();
+        boolean lags = since == null
+                ? lag.bytes() > MOST_QUIET_BYTES && allowed.isZero()
+                : allowed.isZero() || since.plus(allowed).isBefore(Instant.now());
+        String detail = String.format(
+                Locale.ROOT,
+                "It is %,d bytes of log behind its source, which keeps them. Run CALL system.load.",
+                lag.bytes());
+        return lags ? Optional.of(new Problem("lagging mirror", table, since, detail)) : Optional.empty();
     }
 
     /** Twice the time between two scheduled loads. */

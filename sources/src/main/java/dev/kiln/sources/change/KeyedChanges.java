@@ -14,6 +14,7 @@ import static org.apache.spark.sql.functions.struct;
 import static org.apache.spark.sql.functions.when;
 
 import dev.kiln.compat.Frames;
+import dev.kiln.compat.ScalaInterop;
 import dev.kiln.compat.Trees;
 import dev.kiln.sources.convert.ColumnMatcher;
 import dev.kiln.sources.convert.Conversions;
@@ -31,7 +32,10 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.CharType;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 
 /**
@@ -162,7 +166,10 @@ public final class KeyedChanges {
         for (TableColumn column : table.key()) {
             gone = gone.filter(col(column.quotedName()).isNotNull());
         }
-        return ColumnMatcher.match(gone, table.key(), conversions);
+        return ColumnMatcher.match(gone, table.key(), conversions)
+                .select(columns(table.key().stream()
+                        .map(column ->
+                                asStored(col(column.quotedName()), column).as(column.name()))));
     }
 
     private static Column isIncomplete() {
@@ -176,9 +183,11 @@ public final class KeyedChanges {
             TableColumn column = table.key().get(index);
             Column own = col(column.quotedName());
             keyed = converted(
-                    keyed.withColumn(KEY + index, mayMove ? coalesce(col(ORIGIN).getField("_" + index), own) : own),
-                    KEY + index,
-                    column);
+                            keyed.withColumn(
+                                    KEY + index, mayMove ? coalesce(col(ORIGIN).getField("_" + index), own) : own),
+                            KEY + index,
+                            column)
+                    .withColumn(KEY + index, asStored(col(KEY + index), column));
         }
         return keyed;
     }
@@ -198,6 +207,14 @@ public final class KeyedChanges {
                 .findFirst()
                 .orElseThrow();
         return changes.withColumn(name, Frames.column(ColumnMatcher.convert(value, column, conversions)));
+    }
+
+    /** A write pads text for a column of {@code char}. */
+    private static Column asStored(Column value, TableColumn column) {
+        DataType declared = ScalaInterop.optional(
+                        CharVarcharUtils.getRawType(column.field().metadata()))
+                .orElse(column.field().dataType());
+        return declared instanceof CharType fixed ? functions.rpad(value, fixed.length(), " ") : value;
     }
 
     private static String[] numbered(String prefix, int count) {

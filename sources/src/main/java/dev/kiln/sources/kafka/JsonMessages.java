@@ -21,6 +21,7 @@ import org.apache.spark.sql.catalyst.json.JSONOptions;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.util.Utils;
 
 /** Chooses how one load decodes JSON messages, so that the fields that its schema lacks follow {@code onSchemaChange}. */
 public final class JsonMessages {
@@ -115,7 +116,7 @@ public final class JsonMessages {
                     return List.of(SerializationUtils.serialize(types)).iterator();
                 })
                 .collect()
-                .forEach(found -> types.addAll(SerializationUtils.deserialize(found)));
+                .forEach(found -> types.addAll(Utils.deserialize(found, JsonTypes.class.getClassLoader())));
         return types.schema();
     }
 }

@@ -22,6 +22,7 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.util.TaskCompletionListener;
+import org.apache.spark.util.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,7 +51,8 @@ record BacklogRead(ReplicationSlot slot, String publication, TupleLayout layout,
                 .get(0)
                 .getAs(0);
         return new Result(
-                rows.filter(rows.col(SUMMARY).isNull()).drop(SUMMARY), SerializationUtils.deserialize(summary));
+                rows.filter(rows.col(SUMMARY).isNull()).drop(SUMMARY),
+                Utils.deserialize(summary, BacklogRead.class.getClassLoader()));
     }
 
     @Override

@@ -1,7 +1,6 @@
 package dev.kiln.sources.postgres;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.kiln.sources.Position;
 import dev.kiln.table.log.Json;
 import java.util.List;
 
@@ -10,20 +9,20 @@ import java.util.List;
  *
  * @param lsn it has the transactions whose commits start before this
  */
-record MirrorPosition(Lsn lsn, Provenance provenance) {
+public record MirrorPosition(Lsn lsn, Provenance provenance) {
     private static final int FORMAT_VERSION = 1;
 
-    static MirrorPosition parse(Position position) {
-        JsonNode summary =
-                Json.parseVersioned(position.summary().toString(), FORMAT_VERSION, "The position in PostgreSQL's log");
+    public static MirrorPosition parse(JsonNode summary, List<String> entries) {
+        JsonNode json = Json.parseVersioned(summary.toString(), FORMAT_VERSION, "The position in PostgreSQL's log");
         return new MirrorPosition(
-                Lsn.parse(summary.required("lsn").asText()),
-                Provenance.parse(Json.parse(position.entries().get(0))));
+                Lsn.parse(json.required("lsn").asText()), Provenance.parse(Json.parse(entries.get(0))));
     }
 
-    Position toPosition() {
-        return new Position(
-                Json.versioned(FORMAT_VERSION).put("lsn", lsn.toString()),
-                List.of(provenance.toJson().toString()));
+    public JsonNode summary() {
+        return Json.versioned(FORMAT_VERSION).put("lsn", lsn.toString());
+    }
+
+    public List<String> entries() {
+        return List.of(provenance.toJson().toString());
     }
 }

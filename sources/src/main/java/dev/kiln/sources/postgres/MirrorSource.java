@@ -13,6 +13,7 @@ import dev.kiln.sources.jdbc.SharedSnapshot;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.function.FailableFunction;
 import org.apache.spark.sql.Dataset;
@@ -29,8 +30,12 @@ public final class MirrorSource {
     private final ColumnForms forms;
     private final List<String> used;
 
-    /** The end of the log is fixed first, so that the table's description is at least as new as any change before it. */
-    public MirrorSource(String source, PostgresOptions options, Typing typing) {
+    /**
+     * The end of the log is fixed first, so that the table's description is at least as new as any change before it.
+     *
+     * @param wasDropped whether the mirror has had a column of a name, so that no load adds one
+     */
+    public MirrorSource(String source, PostgresOptions options, Typing typing, Predicate<String> wasDropped) {
         if (source.strip().startsWith("(")) {
             throw PublishedTable.refusal(source, "it is a query. Name a table, or use sourceFormat = 'jdbc'");
         }
@@ -45,7 +50,9 @@ public final class MirrorSource {
         }
         this.columns = JdbcTable.open(source, options.jdbc());
         this.forms = ColumnForms.forTable(columns, typing);
-        this.used = publishedNames().stream().filter(typing::takes).toList();
+        this.used = publishedNames().stream()
+                .filter(name -> typing.declared(name).isPresent() || (typing.takes(name) && !wasDropped.test(name)))
+                .toList();
         if (!publishedNames()
                 .equals(Stream.of(columns.schema().fieldNames())
                         .filter(name -> !table.generated().contains(name))

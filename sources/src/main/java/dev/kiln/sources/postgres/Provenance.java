@@ -104,7 +104,8 @@ record Provenance(
      *
      * @param source the table that this describes
      */
-    Optional<String> breakSince(Provenance earlier, PublishedTable source, Predicate<Leaf> hasRows) {
+    Optional<String> breakSince(
+            Provenance earlier, PublishedTable source, TableDefinition mirror, Predicate<Leaf> hasRows) {
         if (!server.equals(earlier.server)) {
             return Optional.of("it is on another server, timeline or database than at the last load");
         }
@@ -128,20 +129,23 @@ record Provenance(
                 .map(leaf -> "the new partition " + leaf.name() + " may have come with rows")
                 .findFirst()
                 .or(() -> columns.stream()
-                        .flatMap(column -> earlier.breakIn(column, source, rewritten).stream())
+                        .flatMap(column -> earlier.breakIn(column, source, mirror, rewritten).stream())
                         .findFirst());
     }
 
-    private Optional<String> breakIn(Copied now, PublishedTable source, boolean rewritten) {
+    private Optional<String> breakIn(Copied now, PublishedTable source, TableDefinition mirror, boolean rewritten) {
         Optional<Copied> then = columns.stream()
                 .filter(column -> column.number() == now.number())
                 .findFirst();
         if (then.isPresent()) {
             boolean converted = then.get().type() != now.type()
                     || (rewritten && !then.get().version().equals(now.version()));
+            // The column that the last load added may have been dropped, and another given its name.
+            boolean mayBeAnother =
+                    then.get().into().isEmpty() && mirror.history().hadColumnNamed(now.name());
             return converted
                     ? Optional.of("its column " + now.name() + " changed its type")
-                    : lacksValues(now, !fill(then.get(), now));
+                    : lacksValues(now, mayBeAnother || !fill(then.get(), now));
         }
         Attribute added = source.attributes().get(now.number() - 1);
         boolean mayHaveNamesake =

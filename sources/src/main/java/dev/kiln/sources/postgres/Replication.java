@@ -1,6 +1,5 @@
 package dev.kiln.sources.postgres;
 
-import dev.kiln.sources.Position;
 import dev.kiln.sources.change.Destination;
 import dev.kiln.sources.change.KeyedChanges;
 import dev.kiln.sources.change.SourceDeletes;
@@ -42,7 +41,7 @@ public final class Replication implements AutoCloseable {
     private Optional<SharedSnapshot> snapshot = Optional.empty();
 
     /** @param position empty for a dry run of a copy */
-    public record Step(Optional<Dataset<Row>> rows, SourceDeletes deletes, Optional<Position> position) {}
+    public record Step(Optional<Dataset<Row>> rows, SourceDeletes deletes, Optional<MirrorPosition> position) {}
 
     public Replication(
             SparkSession spark, MirrorSource source, Destination mirror, Conversions conversions, boolean quarantines) {
@@ -60,8 +59,7 @@ public final class Replication implements AutoCloseable {
     }
 
     /** The changes so far, or a new copy if they would not make the mirror equal to its source. */
-    public Step after(Position stored, OptionalLong maxChanges) {
-        MirrorPosition from = MirrorPosition.parse(stored);
+    public Step after(MirrorPosition from, OptionalLong maxChanges) {
         record Outlook(Provenance provenance, Optional<String> obstacle) {}
         Outlook outlook = source.inSession(session -> {
             Provenance now = source.provenanceOf(
@@ -72,7 +70,11 @@ public final class Replication implements AutoCloseable {
             return new Outlook(
                     now,
                     reached
-                            ? now.breakSince(from.provenance(), source.table(), leaf -> hasRows(session, leaf))
+                            ? now.breakSince(
+                                    from.provenance(),
+                                    source.table(),
+                                    mirror.definition(),
+                                    leaf -> hasRows(session, leaf))
                             : Optional.of(ReplicationSlot.MOVED_ON));
         });
         if (outlook.obstacle().isPresent()) {
@@ -90,12 +92,12 @@ public final class Replication implements AutoCloseable {
         if (summary.obstacle() != null) {
             return copyAgain(summary.obstacle());
         }
-        Optional<Position> end = Optional.of(new MirrorPosition(summary.end(), outlook.provenance()).toPosition());
+        Optional<MirrorPosition> end = Optional.of(new MirrorPosition(summary.end(), outlook.provenance()));
         if (summary.changes() == 0 && outlook.provenance().equals(from.provenance())) {
             return new Step(
                     Optional.empty(),
                     SourceDeletes.NONE,
-                    summary.end().bytesSince(from.lsn()) < IDLE_BYTES ? Optional.of(stored) : end);
+                    summary.end().bytesSince(from.lsn()) < IDLE_BYTES ? Optional.of(from) : end);
         }
         Job.log(String.format(Locale.ROOT, "Changes read: %,d, up to %s.", summary.changes(), summary.end()));
         KeyedChanges changes = fold(backlog.rows(), summary);
@@ -162,7 +164,7 @@ public final class Replication implements AutoCloseable {
         return new Step(
                 Optional.of(source.rows(spark, snapshot, quarantines)),
                 deletes,
-                Optional.of(new MirrorPosition(start.position(), source.provenanceOf(mirror, version)).toPosition()));
+                Optional.of(new MirrorPosition(start.position(), source.provenanceOf(mirror, version))));
     }
 
     private static boolean hasRows(Session session, PublishedTable.Leaf leaf) {

@@ -1,6 +1,5 @@
 package dev.kiln.sources.postgres;
 
-import dev.kiln.sources.Position;
 import dev.kiln.sources.jdbc.Session;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
@@ -43,18 +42,17 @@ public final class Subscription {
      * Lets the server remove the log before a position, which must have been committed. A slot that does not reach
      * it, or that no position needs, is of no use, and is released.
      */
-    public void settle(Optional<Position> committed) {
-        if (committed.isEmpty()
-                || !slot.confirm(MirrorPosition.parse(committed.get()).lsn())) {
+    public void settle(Optional<MirrorPosition> committed) {
+        if (committed.isEmpty() || !slot.confirm(committed.get().lsn())) {
             release();
         }
     }
 
     /** After a load that has failed, perhaps in a copy, and perhaps because the server does not answer. */
-    public void releaseUnlessNeeded(Optional<Position> committed) {
+    public void releaseUnlessNeeded(Optional<MirrorPosition> committed) {
         if (committed.isEmpty()
-                || !inShortSession(session -> slot.reaches(
-                        session, MirrorPosition.parse(committed.get()).lsn()))) {
+                || !inShortSession(
+                        session -> slot.reaches(session, committed.get().lsn()))) {
             release();
         }
     }
@@ -86,8 +84,7 @@ public final class Subscription {
     }
 
     /** Reads the log up to the first change that the mirror lacks, and confirms nothing. */
-    public Lag lagOf(Position committed) {
-        MirrorPosition position = MirrorPosition.parse(committed);
+    public Lag lagOf(MirrorPosition position) {
         Optional<Lsn> end = inShortSession(session -> slot.reaches(session, position.lsn())
                 ? Optional.of(ServerState.of(session, slot.table()).flushed())
                 : Optional.empty());
