@@ -151,8 +151,13 @@ class AgeingTest extends KilnSpark {
 
         assertThat(TableFiles.list(table("t").stored().root()).log())
                 .allMatch(entry -> entry.version() == 10 || !entry.isCommitOrCheckpoint());
-        assertThat(table("t").stored().readAfresh().newest().metadata().features())
-                .contains(TableFeature.COLD_PARTS);
+        assertThat(table("t")
+                        .stored()
+                        .root()
+                        .resolve("_delta_log/00000000000000000010.json")
+                        .local())
+                .content()
+                .contains("\\\"formatVersion\\\":4");
         assertRows("true");
     }
 

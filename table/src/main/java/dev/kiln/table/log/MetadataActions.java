@@ -79,7 +79,7 @@ final class MetadataActions {
         schema.configuration().forEach(configuration::put);
         configuration
                 .put("delta.enableExpiredLogCleanup", "false")
-                .put(DEFINITION, stored(definition).toString());
+                .put(DEFINITION, stored(metadata).toString());
         action.set("configuration", configuration);
         return action.put("createdTime", metadata.createdAt());
     }
@@ -155,8 +155,9 @@ final class MetadataActions {
         return configuration;
     }
 
-    private static ObjectNode stored(TableDefinition definition) {
-        int version = versionOf(definition);
+    private static ObjectNode stored(LogMetadata metadata) {
+        TableDefinition definition = metadata.definition();
+        int version = metadata.features().contains(TableFeature.COLD_PARTS) ? EVOLVED_VERSION : versionOf(definition);
         ObjectNode stored = Json.versioned(version);
         if (version > VARIANT_VERSION && definition.hasVariant()) {
             stored.put(HAS_VARIANT, true);
