@@ -131,7 +131,8 @@ public final class Merges {
         return UniqueRows.of(transaction, definition)
                 .filter(unique -> now.size() == paths.size()
                         && masks.onlyIn(now, merge.inputs()).isEmpty())
-                .map(unique -> new Merge(now, unique.without(merge.outputs(), masks.onlyIn(merge.inputs(), now))));
+                .map(unique ->
+                        new Merge(now, unique.without(merge.outputs(), definition, masks.onlyIn(merge.inputs(), now))));
     }
 
     /** A restore may have put a part between those of a replacing table's merge, or before those of a purge. */

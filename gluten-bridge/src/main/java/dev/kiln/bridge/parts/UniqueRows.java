@@ -35,7 +35,6 @@ import org.apache.spark.sql.catalyst.plans.LeftSemi$;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.expressions.Window;
 import org.apache.spark.sql.functions;
-import org.jspecify.annotations.Nullable;
 
 /** Finds and masks the rows that lose to another with the same {@link UniqueKey}. */
 public final class UniqueRows {
@@ -95,15 +94,7 @@ public final class UniqueRows {
 
     /** Of each pair of rows with one key, the loser. Neither list has a key twice, and the later one wins ties. */
     public FoundRows losersAmong(List<Part> earlier, List<Part> later) {
-        return losersAmong(earlier, later, key.rule().version());
-    }
 
-    /** What is left of some parts without the keys that others have. */
-    List<Part> without(List<Part> parts, List<Part> others) {
-        return losersAmong(parts, others, null).deleteIn(parts, transaction);
-    }
-
-    private FoundRows losersAmong(List<Part> earlier, List<Part> later, @Nullable TableColumn version) {
         PartMatcher within = new PartMatcher(definition, boundsOf(later));
         List<Part> rivals = earlier.stream().filter(within::mayMatch).toList();
         if (rivals.isEmpty() || later.isEmpty()) {
@@ -120,6 +111,7 @@ public final class UniqueRows {
                         ? valuesOf(keys, fresh.plan())
                         : Condition.always(true));
         Expression sameKey = Trees.allEqual(old.columns(key.columns()), keys);
+        TableColumn version = key.rule().version();
         return version == null
                 ? FoundRows.by(
                         table.snapshot(), old.number(), Trees.join(near, LeftSemi$.MODULE$, fresh.plan(), sameKey))
@@ -132,6 +124,15 @@ public final class UniqueRows {
                         Trees.join(near, Inner$.MODULE$, fresh.plan(), sameKey));
     }
 
+    /** What is left of some parts without the keys that other parts, of a table in any layout, have. */
+    public List<Part> without(List<Part> parts, TableDefinition layout, List<Part> others) {
+        if (others.isEmpty()) {
+            return parts;
+        }
+        NumberedTable.Rows rows = NumberedTable.of(transaction.pin(layout, others), others);
+        return withKeys(parts, rows.columns(key.columns()), rows.plan()).deleteIn(parts, transaction);
+    }
+
     /**
      * Adds to a change the deletion of the rows that it leaves with these keys, whatever their versions.
      *
@@ -139,19 +140,8 @@ public final class UniqueRows {
      */
     public Change deleting(Dataset<Row> keys, Change change, Snapshot snapshot) {
         LogicalPlan listed = Frames.planOf(keys);
-        List<Expression> columns = List.copyOf(Trees.output(listed));
-        Condition values = valuesOf(columns, listed);
-        List<Part> parts = change.partsAfter(snapshot).stream()
-                .filter(new PartMatcher(definition, values)::mayMatch)
-                .toList();
-        if (parts.isEmpty()) {
-            return change;
-        }
-        PinnedTable table = inOrder(parts);
-        NumberedTable.Rows rows = NumberedTable.of(table, table.snapshot().parts());
-        LogicalPlan found = Trees.join(
-                rows.where(values), LeftSemi$.MODULE$, listed, Trees.allEqual(rows.columns(key.columns()), columns));
-        return FoundRows.by(table.snapshot(), rows.number(), found).deleteIn(change, snapshot, transaction);
+        return withKeys(change.partsAfter(snapshot), List.copyOf(Trees.output(listed)), listed)
+                .deleteIn(change, snapshot, transaction);
     }
 
     /** Takes a change that adds these parts, which have no key twice. */
@@ -161,6 +151,21 @@ public final class UniqueRows {
                 .filter(part -> !paths.contains(part.path()))
                 .toList();
         return losersAmong(earlier, added).deleteIn(change, snapshot, transaction);
+    }
+
+    private FoundRows withKeys(List<Part> among, List<Expression> keys, LogicalPlan listed) {
+        Condition values = valuesOf(keys, listed);
+        List<Part> parts = among.stream()
+                .filter(new PartMatcher(definition, values)::mayMatch)
+                .toList();
+        if (parts.isEmpty()) {
+            return FoundRows.NONE;
+        }
+        PinnedTable table = inOrder(parts);
+        NumberedTable.Rows rows = NumberedTable.of(table, table.snapshot().parts());
+        Expression sameKey = Trees.allEqual(rows.columns(key.columns()), keys);
+        return FoundRows.by(
+                table.snapshot(), rows.number(), Trees.join(rows.where(values), LeftSemi$.MODULE$, listed, sameKey));
     }
 
     /** A table of just these parts, whose rows are numbered in this order. */

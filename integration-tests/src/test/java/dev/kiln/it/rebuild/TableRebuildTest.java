@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.kiln.error.KilnException;
 import dev.kiln.it.storage.Held;
 import dev.kiln.loader.rebuild.LayoutChange;
+import dev.kiln.loader.rebuild.RebuildListener;
 import dev.kiln.loader.rebuild.RebuildListener.Step;
+import dev.kiln.loader.rebuild.RebuildResult;
 import dev.kiln.sources.region.LoadedRanges;
 import dev.kiln.table.definition.TransformSpec;
 import dev.kiln.table.store.PinnedTable;
@@ -217,5 +219,24 @@ class TableRebuildTest extends RebuildFixture {
                         .spelt())
                 .isEqualTo(described);
         return described;
+    }
+
+    @Test
+    void withAUniqueKeyNoPartIsCopiedAgainForTheRowsThatItLoses() {
+        holdNoWriters();
+        sql(
+                "CREATE TABLE t TBLPROPERTIES (uniqueKey = 'id', autoOptimize = false) AS SELECT id, 0 AS x FROM range(0, 100, 1, 1)");
+        RebuildListener early = at(
+                Step.BATCH_RECORDED, () -> sql("INSERT INTO t VALUES (1, 1), (2, 1)", "DELETE FROM t WHERE id = 99"));
+        RebuildListener late = at(Step.HOLDING_WRITERS, () -> sql("UPDATE t SET x = 2 WHERE id IN (2, 3)"));
+
+        RebuildResult result = rebuild("t", partitionedBy("x"), 25, (step, progress) -> {
+            early.reached(step, progress);
+            late.reached(step, progress);
+        });
+
+        assertThat(result.batches()).isEqualTo(4 + 2);
+        assertThat(rows("SELECT x, count(*), sum(id) FROM t GROUP BY x ORDER BY x"))
+                .containsExactly("0|96|4845", "1|1|1", "2|2|5");
     }
 }

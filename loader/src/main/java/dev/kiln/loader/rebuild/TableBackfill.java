@@ -84,7 +84,7 @@ final class TableBackfill implements Backfill {
                             && Layout.of(target).groupsAs(Layout.of(table.definition()))
                     ? sortInEngine(portion, target)
                     : Map.of(portion, regroup(portion, target));
-            return () -> copies.add(made);
+            return () -> copies.add(made, table.snapshot());
         }));
     }
 
@@ -115,7 +115,7 @@ final class TableBackfill implements Backfill {
 
     @Override
     public Change swap(Change change, Snapshot live) {
-        List<Part> parts = shadow.parts();
+        List<Part> parts = copies.partsFor(live);
         long lost = live.rows() - Part.totalRows(parts);
         if (lost < 0 || (lost > 0 && live.definition().replacing().isEmpty())) {
             throw new IllegalStateException("Copying " + live.rows() + " rows gave " + Part.totalRows(parts));

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -103,7 +104,12 @@ public record Part(
 
     /** Equal for parts of one table that have the same rows: the path with the mask. */
     public String identity() {
-        return mask == null ? path : path + " " + mask.text();
+        return mask == null ? path : path + "\n" + mask.text();
+    }
+
+    /** The path in an {@link #identity}. No path has a line feed, which is escaped. */
+    public static String pathIn(String identity) {
+        return StringUtils.substringBefore(identity, '\n');
     }
 
     /** Relative to the table's directory, as the path is. */
