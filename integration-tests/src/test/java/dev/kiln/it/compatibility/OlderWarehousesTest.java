@@ -75,6 +75,29 @@ class OlderWarehousesTest {
         assertThat(contentsOf(directory.resolve("kept"))).isEqualTo(before);
     }
 
+    @ParameterizedTest
+    @MethodSource("releases")
+    void itsTablesTakeMasksWiderTypesAKeyAndAPurge(String name, @TempDir Path directory)
+            throws IOException, InterruptedException {
+        KeptWarehouse.unpack(KeptWarehouse.RELEASES.resolve(name), directory);
+        try (KeptWarehouse warehouse = new KeptWarehouse(directory)) {
+            warehouse.run("USE shop.sales");
+            List<String> events = warehouse.run("SELECT id, if(id = 9, 99, qty) FROM events WHERE id != 8 ORDER BY id");
+            List<String> orders = warehouse.run("SELECT * FROM orders ORDER BY id");
+            Stream.of(
+                            "DELETE FROM events WHERE id = 8",
+                            "ALTER TABLE orders ALTER COLUMN id TYPE bigint",
+                            "UPDATE events SET qty = 99 WHERE id = 9",
+                            "CALL system.rebuild('orders', unique_key => 'id')",
+                            "INSERT INTO orders VALUES (2, 'late', 4, false)",
+                            "CALL system.purge('events')")
+                    .forEach(warehouse::rows);
+            assertThat(warehouse.run("SELECT id, qty FROM events ORDER BY id")).isEqualTo(events);
+            assertThat(warehouse.run("SELECT * FROM orders ORDER BY id")).isEqualTo(orders);
+            warehouse.run("\\check events orders by_shop by_month totals");
+        }
+    }
+
     private static WarehouseSettings settingsOf(Path directory) {
         return new WarehouseSettings(Location.of(KeptWarehouse.rootIn(directory)), null, Map.of());
     }

@@ -18,10 +18,18 @@ import org.apache.spark.sql.Row;
 
 /**
  * What a table holds at one version, in plain collections. Every column is an integer, and the first are {@link #FIXED}.
+ * The table also has a {@code day} long ago, by which its parts are due to be moved.
  *
  * @param stored in the order in which they were written, superseded and deleted ones included
  */
-record Contents(boolean replacing, List<String> columns, List<List<Integer>> stored) {
+record Contents(Kind kind, List<String> columns, List<List<Integer>> stored) {
+    /** A unique key is {@code id} alone. */
+    enum Kind {
+        APPEND,
+        REPLACING,
+        UNIQUE
+    }
+
     static final List<String> FIXED = List.of("p", "id", "ver", "del", "grp", "amt");
     static final int P = 0;
     static final int ID = 1;
@@ -32,13 +40,10 @@ record Contents(boolean replacing, List<String> columns, List<List<Integer>> sto
 
     /** The rows that a query sees. A replacing table's key is {@code p, id}. */
     List<List<Integer>> live() {
-        if (!replacing) {
-            return stored;
+        if (kind != Kind.REPLACING) {
+            return stored.stream().filter(this::isLive).toList();
         }
-        Map<List<Integer>, List<Integer>> latest = new HashMap<>();
-        stored.forEach(row -> latest.merge(
-                row.subList(P, ID + 1), row, (earlier, later) -> later.get(VER) >= earlier.get(VER) ? later : earlier));
-        return latest.values().stream().filter(row -> row.get(DEL) == 0).toList();
+        return winners(stored, P).stream().filter(this::isLive).toList();
     }
 
     /** As {@link #shown(Dataset)} shows the table. */
@@ -53,7 +58,8 @@ record Contents(boolean replacing, List<String> columns, List<List<Integer>> sto
                 .toList();
     }
 
-    static List<String> shown(Dataset<Row> table) {
+    static List<String> shown(Dataset<Row> dated) {
+        Dataset<Row> table = dated.drop("day");
         return Stream.concat(
                         Stream.of(String.join("|", table.columns())),
                         KilnSpark.rows(table).stream().sorted())
@@ -61,21 +67,33 @@ record Contents(boolean replacing, List<String> columns, List<List<Integer>> sto
     }
 
     Contents plus(List<List<Integer>> rows) {
-        return new Contents(
-                replacing,
-                columns,
-                Stream.concat(stored.stream(), rows.stream().map(row -> resized(row, columns.size())))
-                        .toList());
+        List<List<Integer>> all = Stream.concat(stored.stream(), rows.stream().map(row -> resized(row, columns.size())))
+                .toList();
+        return new Contents(kind, columns, kind == Kind.UNIQUE ? winners(all, ID) : all);
+    }
+
+    boolean isLive(List<Integer> row) {
+        return kind == Kind.APPEND || row.get(DEL) == 0;
+    }
+
+    /** The key is the columns from one up to {@code id}. */
+    private static List<List<Integer>> winners(List<List<Integer>> rows, int keyStart) {
+        Map<List<Integer>, List<Integer>> latest = new HashMap<>();
+        rows.forEach(row -> latest.merge(
+                row.subList(keyStart, ID + 1),
+                row,
+                (earlier, later) -> later.get(VER) >= earlier.get(VER) ? later : earlier));
+        return List.copyOf(latest.values());
     }
 
     Contents without(Predicate<List<Integer>> chosen) {
         return new Contents(
-                replacing, columns, stored.stream().filter(chosen.negate()).toList());
+                kind, columns, stored.stream().filter(chosen.negate()).toList());
     }
 
     Contents setting(int column, Predicate<List<Integer>> chosen, Function<List<Integer>, Integer> value) {
         return changing(columns, row -> {
-            if (chosen.test(row)) {
+            if (isLive(row) && chosen.test(row)) {
                 row.set(column, value.apply(row));
             }
         });
@@ -93,7 +111,7 @@ record Contents(boolean replacing, List<String> columns, List<List<Integer>> sto
 
     Contents renaming(String from, String to) {
         return new Contents(
-                replacing,
+                kind,
                 columns.stream()
                         .map(column -> column.equals(from) ? to : column)
                         .toList(),
@@ -104,7 +122,7 @@ record Contents(boolean replacing, List<String> columns, List<List<Integer>> sto
         List<List<Integer>> rows =
                 stored.stream().map(row -> resized(row, row.size())).toList();
         rows.forEach(change);
-        return new Contents(replacing, newColumns, rows);
+        return new Contents(kind, newColumns, rows);
     }
 
     private static List<Integer> resized(List<Integer> row, int size) {

@@ -8,8 +8,7 @@ import dev.kiln.error.KilnException;
 import dev.kiln.it.KilnSpark;
 import dev.kiln.table.log.CommitSummary;
 import dev.kiln.table.setting.KilnSettings;
-import java.io.IOException;
-import java.nio.file.Files;
+import dev.kiln.table.store.TableFiles;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -22,8 +21,8 @@ import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -41,11 +40,14 @@ class ModelTest extends KilnSpark {
 
     @ParameterizedTest
     @MethodSource("seeds")
-    void everyRetainedVersionIsWhatTheModelSays(int seed) throws IOException {
+    void everyRetainedVersionIsWhatTheModelSays(int seed, @TempDir Path cold) {
         SplittableRandom random = new SplittableRandom(seed);
-        boolean replacing = seed % 3 == 1;
-        RandomActions actions = new RandomActions(random, replacing);
-        run(Action.harmless(actions.createTable()), new Contents(replacing, Contents.FIXED, List.of()));
+        Contents.Kind kind = Contents.Kind.values()[seed % 3];
+        RandomActions actions = new RandomActions(random, kind, cold);
+        run(Action.harmless(actions.createTable()), new Contents(kind, Contents.FIXED, List.of()));
+        if (random.nextBoolean()) {
+            run(actions.age(), newest());
+        }
         ViewChain views = new ViewChain(seed);
         SparkSession plain = newSession();
         int stepsWithoutViews = random.nextInt(STEPS / 2);
@@ -73,6 +75,9 @@ class ModelTest extends KilnSpark {
         assertEveryRetainedVersion();
         vacuum(Action.harmless("CALL system.vacuum(table => 't', retain_hours => 0)"));
         sql("CALL system.check('t')");
+        // Its cold parts go with the test's directory, and a later vacuum must not look for them.
+        views.drop(spark);
+        sql("DROP TABLE t", "CALL system.vacuum('t', 0)");
     }
 
     private Contents newest() {
@@ -100,16 +105,14 @@ class ModelTest extends KilnSpark {
         assertThat(Contents.shown(spark.table("t"))).as(this::story).isEqualTo(after.shown());
     }
 
-    private void vacuum(Action vacuum) throws IOException {
+    private void vacuum(Action vacuum) {
         assertEveryRetainedVersion();
         run(vacuum, newest());
         assertEveryRetainedVersion();
         if (retained().size() == 1) {
-            try (Stream<Path> files = Files.walk(table("t").stored().root().local())) {
-                assertThat(files.filter(file -> file.endsWith("count.txt")))
-                        .as(this::story)
-                        .hasSameSizeAs(table("t").snapshot().parts());
-            }
+            assertThat(TableFiles.list(table("t").stored().root()).parts())
+                    .as(this::story)
+                    .hasSameSizeAs(table("t").snapshot().parts());
         }
     }
 

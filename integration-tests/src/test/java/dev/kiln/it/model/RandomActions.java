@@ -2,6 +2,7 @@ package dev.kiln.it.model;
 
 import static java.util.stream.Collectors.joining;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -18,30 +19,40 @@ final class RandomActions {
     private static final int PARTITIONS = 3;
 
     private final SplittableRandom random;
+    private final Contents.Kind kind;
     private final boolean replacing;
+    private final Path cold;
     private int freshId = 100;
 
     private record Where(String sql, Predicate<List<Integer>> holds) {}
 
-    RandomActions(SplittableRandom random, boolean replacing) {
+    RandomActions(SplittableRandom random, Contents.Kind kind, Path cold) {
         this.random = random;
-        this.replacing = replacing;
+        this.kind = kind;
+        this.replacing = kind == Contents.Kind.REPLACING;
+        this.cold = cold;
     }
 
     String createTable() {
-        return "CREATE TABLE t (p int NOT NULL, id int NOT NULL, ver int NOT NULL, del int NOT NULL, grp int, amt int) "
+        return "CREATE TABLE t (p int NOT NULL, id int NOT NULL, ver int NOT NULL, del int NOT NULL, grp int, amt int, day date DEFAULT date'2001-01-01') "
                 + pick(List.of("", "PARTITIONED BY (p)", "CLUSTERED BY (id) INTO 2 BUCKETS"))
                 + " TBLPROPERTIES (orderByKey = 'p,id', primaryKey = 'p'"
-                + (replacing ? ", mergeMode = 'replacing', versionColumn = 'ver', deletedColumn = 'del')" : ")");
+                + switch (kind) {
+                    case APPEND -> ")";
+                    case REPLACING -> ", mergeMode = 'replacing', versionColumn = 'ver', deletedColumn = 'del')";
+                    case UNIQUE -> ", uniqueKey = 'id', versionColumn = 'ver', deletedColumn = 'del')";
+                };
     }
 
     Action any(Contents now) {
-        return switch (random.nextInt(15)) {
+        return switch (random.nextInt(18)) {
             case 0, 1, 2, 3, 4 -> insert(now, rows(now));
             case 5, 6, 7, 8 -> rowChange(now);
             case 9 -> random.nextInt(3) == 0 ? overwrite(now) : rowChange(now);
             case 10, 11, 12 -> alter(now);
             case 13 -> rebuild();
+            case 14 -> widen();
+            case 15 -> age();
             default -> optimize();
         };
     }
@@ -54,10 +65,10 @@ final class RandomActions {
         List<List<Integer>> fresh = rows(now);
         fresh.forEach(row -> row.set(Contents.ID, freshId++));
         Action last =
-                switch (random.nextInt(4)) {
+                switch (random.nextInt(6)) {
                     case 0 -> vacuum();
-                    case 1 -> rowChange(now);
-                    case 2 -> index(now);
+                    case 1, 3 -> rowChange(now);
+                    case 2 -> random.nextBoolean() ? index(now) : widen();
                     default -> optimize();
                 };
         return List.of(insert(now, fresh), rowChange(now), last);
@@ -82,6 +93,17 @@ final class RandomActions {
         return Action.harmless("CALL system.optimize(table => 't', full => " + random.nextBoolean() + ")");
     }
 
+    private Action widen() {
+        return Action.harmless("ALTER TABLE t ALTER COLUMN " + pick(List.of("amt", "grp", "ver")) + " TYPE bigint");
+    }
+
+    /** Each later {@code optimize} applies it. */
+    Action age() {
+        return Action.harmless(
+                "ALTER TABLE t SET TBLPROPERTIES (" + pick(List.of("moveAfter", "moveAfter", "recompressAfter"))
+                        + " = 'day + 1 day', coldLocation = '" + cold.resolve(pick(SPARE_NAMES)) + "')");
+    }
+
     private Action insert(Contents now, List<List<Integer>> rows) {
         return new Action(
                 "INSERT INTO t (" + String.join(", ", now.columns()) + ") " + values(rows), table -> table.plus(rows));
@@ -90,7 +112,7 @@ final class RandomActions {
     private Action overwrite(Contents now) {
         List<List<Integer>> rows = rows(now);
         return new Action(
-                "INSERT OVERWRITE t " + values(rows),
+                "INSERT OVERWRITE t (" + String.join(", ", now.columns()) + ") " + values(rows),
                 table -> table.without(row -> true).plus(rows));
     }
 
@@ -127,15 +149,16 @@ final class RandomActions {
                         + (changesMatches
                                 ? "WHEN MATCHED AND s.del = 1 THEN DELETE WHEN MATCHED THEN UPDATE SET grp = s.grp "
                                 : "")
-                        + "WHEN NOT MATCHED THEN INSERT *",
-                table -> table.without(matched.and(
-                                row -> source.get(row.get(Contents.ID)).get(Contents.DEL) == 1))
+                        + "WHEN NOT MATCHED THEN INSERT (" + String.join(", ", now.columns()) + ") VALUES (s."
+                        + String.join(", s.", now.columns()) + ")",
+                table -> table.without(matched.and(table::isLive)
+                                .and(row -> source.get(row.get(Contents.ID)).get(Contents.DEL) == 1))
                         .setting(
                                 Contents.GRP,
                                 matched,
                                 row -> source.get(row.get(Contents.ID)).get(Contents.GRP))
                         .plus(source.values().stream()
-                                .filter(row -> table.stored().stream()
+                                .filter(row -> table.live().stream()
                                         .noneMatch(old -> old.get(Contents.ID).equals(row.get(Contents.ID))))
                                 .toList()));
     }

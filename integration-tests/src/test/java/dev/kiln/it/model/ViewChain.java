@@ -61,6 +61,10 @@ final class ViewChain {
                 spark.sql("CREATE MATERIALIZED VIEW " + link.name() + " " + link.clauses() + " AS " + link.query()));
     }
 
+    void drop(SparkSession spark) {
+        spark.sql("DROP MATERIALIZED VIEW " + links.get(0).name() + " CASCADE");
+    }
+
     /** A statement that looks after one of the views, and so changes no answer. */
     String maintenance(SplittableRandom random) {
         List<String> statements = List.of(

@@ -34,6 +34,9 @@ final class Lane {
                     case DELETE -> writes.delete();
                     case MERGE -> writes.merge();
                     case UPSERT -> writes.upsert();
+                    case UPSERT_BY_KEY -> writes.upsertByKey();
+                    case CHANGE_BY_KEY -> writes.changeByKey();
+                    case WIDEN -> widen();
                     case LOAD_RANGE -> writes.loadRange();
                     case LOAD_INCREMENTAL -> writes.loadIncremental();
                     case REFRESH -> refresh(any(Schema.VIEWS), random.nextInt(5) == 0 ? " FULL" : "");
@@ -109,6 +112,19 @@ final class Lane {
         Reply reply = line.vacuum("retain_hours => 0");
         end.run();
         return reply.rows().stream().anyMatch(row -> !row.split("\\|", -1)[3].equals("0"));
+    }
+
+    /** Takes the type one step further, if there is one. Only one lane does, since a step back is refused. */
+    private boolean widen() {
+        if (line.lane() != 1) {
+            return false;
+        }
+        Reply type = line.run("SELECT typeof(max(lane)) FROM " + Schema.KEYED);
+        List<String> types = List.of("tinyint", "smallint", "int", "bigint", "bigint");
+        return type.succeeded()
+                && line.run("ALTER TABLE " + Schema.KEYED + " ALTER COLUMN lane TYPE "
+                                + types.get(types.indexOf(type.rows().get(0)) + 1))
+                        .succeeded();
     }
 
     private boolean optimize() {

@@ -16,7 +16,10 @@ final class Schema {
     /** A replacing table. */
     static final String LATEST = "latest";
 
-    static final List<String> TABLES = List.of(EVENTS, COPIES, DROPS, LATEST);
+    /** Has a unique key, whose rows move between partitions. Its lanes start narrow, and its parts are moved. */
+    static final String KEYED = "keyed";
+
+    static final List<String> TABLES = List.of(EVENTS, COPIES, DROPS, LATEST, KEYED);
     static final List<View> VIEWS = List.of(
             new View("daily", EVENTS, Lens.BY_DAY, "ON COMMIT", Lens.BY_DAY.sql(EVENTS)),
             new View(
@@ -26,7 +29,8 @@ final class Schema {
                     "MANUAL",
                     "SELECT lane, sum(facts) AS facts, sum(amount) AS amount, max(last) AS last FROM daily GROUP BY lane"),
             new View("copied", COPIES, Lens.BY_DAY, "MANUAL", Lens.BY_DAY.sql(COPIES)),
-            new View("standing", LATEST, Lens.BY_LANE, "MANUAL", Lens.BY_LANE.sql(LATEST)));
+            new View("standing", LATEST, Lens.BY_LANE, "MANUAL", Lens.BY_LANE.sql(LATEST)),
+            new View("keys", KEYED, Lens.BY_DAY, "MANUAL", Lens.BY_DAY.sql(KEYED)));
     static final List<String> ALL =
             Stream.concat(TABLES.stream(), VIEWS.stream().map(View::name)).toList();
 
@@ -46,7 +50,10 @@ final class Schema {
                                 "CREATE TABLE " + DROPS + columns + layout + ", source = '" + drops
                                         + "', sourceFormat = 'csv')",
                                 "CREATE TABLE " + LATEST + columns.replace("bigint", "bigint NOT NULL")
-                                        + " TBLPROPERTIES (orderByKey = 'id', mergeMode = 'replacing', versionColumn = 'amount')"),
+                                        + " TBLPROPERTIES (orderByKey = 'id', mergeMode = 'replacing', versionColumn = 'amount')",
+                                "CREATE TABLE " + KEYED + columns.replace("lane int", "lane tinyint") + layout
+                                        + ", uniqueKey = 'id', recompressAfter = 'day + 1 day', moveAfter = 'day + 1 day', coldLocation = '"
+                                        + drops.resolveSibling("cold") + "')"),
                         VIEWS.stream()
                                 .map(view -> "CREATE MATERIALIZED VIEW " + view.name() + " REFRESH " + view.refresh()
                                         + " AS " + view.query()))

@@ -96,6 +96,29 @@ final class Writes {
         return once(Schema.LATEST, "INSERT INTO latest " + Fact.values(versions), with(Schema.LATEST, versions));
     }
 
+    boolean upsertByKey() {
+        List<Fact> versions = random.ints(4, 0, REPLACED_KEYS)
+                .mapToObj(key -> new Fact(lane, day(), id(key), ++serial))
+                .toList();
+        return once(Schema.KEYED, "INSERT INTO keyed " + Fact.values(versions), with(Schema.KEYED, versions));
+    }
+
+    boolean changeByKey() {
+        int rest = random.nextInt(3);
+        String where = " WHERE lane = " + lane + " AND id % 3 = " + rest;
+        Stream<Fact> facts = facts(Schema.KEYED).stream();
+        return random.nextBoolean()
+                ? once(
+                        Schema.KEYED,
+                        "DELETE FROM keyed" + where,
+                        facts.filter(fact -> fact.id() % 3 != rest).toList())
+                : once(
+                        Schema.KEYED,
+                        "UPDATE keyed SET amount = amount + 7" + where,
+                        facts.map(fact -> fact.id() % 3 == rest ? fact.plus(7) : fact)
+                                .toList());
+    }
+
     boolean loadRange() {
         LocalDate start = firstDay().plusDays(random.nextInt(2));
         LocalDate end = start.plusDays(2);
