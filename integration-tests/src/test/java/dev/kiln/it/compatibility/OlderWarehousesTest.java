@@ -86,9 +86,9 @@ class OlderWarehousesTest {
             List<String> orders = warehouse.run("SELECT * FROM orders ORDER BY id");
             Stream.of(
                             "DELETE FROM events WHERE id = 8",
-                            "ALTER TABLE orders ALTER COLUMN id TYPE bigint",
                             "UPDATE events SET qty = 99 WHERE id = 9",
                             "CALL system.rebuild('orders', unique_key => 'id')",
+                            "ALTER TABLE orders ALTER COLUMN id TYPE bigint",
                             "INSERT INTO orders VALUES (2, 'late', 4, false)",
                             "CALL system.purge('events')")
                     .forEach(warehouse::rows);
