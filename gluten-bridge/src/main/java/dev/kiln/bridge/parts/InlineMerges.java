@@ -72,15 +72,16 @@ public final class InlineMerges {
             return null;
         }
         Set<PartGroup> written = change.added().stream().map(Part::group).collect(Collectors.toSet());
-        Set<String> removed = Part.paths(change.removed());
+
         List<Part> candidates = Ageing.leavingAgedAlone(
                 definition,
-                snapshot.parts().stream()
-                        .filter(part -> written.contains(part.group()) && !removed.contains(part.path()))
+                change.partsLeftOf(snapshot).stream()
+                        .filter(part -> written.contains(part.group()))
                         .toList());
         // The rewrite of a replacing table's part keeps its place in the sequence, which may be in the middle of a
         // merge.
-        boolean reorders = definition.replacing().isPresent() && !removed.isEmpty();
+        boolean reorders =
+                definition.replacing().isPresent() && !change.removed().isEmpty();
         if (reorders || MergePolicy.AFTER_WRITES.choose(definition, candidates).isEmpty()) {
             return null;
         }

@@ -14,6 +14,7 @@ import dev.kiln.table.store.Change;
 import dev.kiln.table.store.Transaction;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -95,10 +96,10 @@ public final class Merges {
 
     /** Adds the merges that still stand to a change that has all its other removals. */
     public Change addTo(Change change, Snapshot snapshot) {
-        Set<String> removed = Part.paths(change.removed());
-        Map<PartGroup, List<Part>> staying = snapshot.parts().stream()
-                .filter(part -> !removed.contains(part.path()))
-                .collect(groupingBy(Part::group));
+        Set<String> masked = Part.paths(change.removed());
+        Map<PartGroup, List<Part>> staying =
+                change.partsLeftOf(snapshot).stream().collect(groupingBy(Part::group));
+        Change folded = change;
         boolean sameShape = shape.equals(snapshot.definition().shape());
         List<Part> inputs = new ArrayList<>();
         List<Part> outputs = new ArrayList<>();
@@ -109,7 +110,10 @@ public final class Merges {
             Optional<Merge> current = !sameShape
                     ? Optional.empty()
                     : stands(merge, group) ? Optional.of(merge) : caughtUp(merge, group, snapshot.definition());
-            if (current.isPresent()) {
+            if (current.isPresent() && !Collections.disjoint(masked, Part.paths(merge.inputs()))) {
+                // It leaves out rows that this very change deletes.
+                folded = folded.narrowing(current.get().inputs(), current.get().outputs());
+            } else if (current.isPresent()) {
                 inputs.addAll(current.get().inputs());
                 outputs.addAll(current.get().outputs());
                 mayUncover |= purging && group.size() > merge.inputs().size();
@@ -119,7 +123,7 @@ public final class Merges {
             }
         }
         // A version that has arrived during a purge is no longer hidden by the tombstones that it drops.
-        return mayUncover ? change.rewriting(inputs, outputs) : change.rearranging(inputs, outputs);
+        return mayUncover ? folded.rewriting(inputs, outputs) : folded.rearranging(inputs, outputs);
     }
 
     /** With a unique key, the rows that the inputs have lost meanwhile can be found in the outputs, and masked there. */

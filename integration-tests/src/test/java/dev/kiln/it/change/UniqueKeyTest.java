@@ -126,6 +126,21 @@ class UniqueKeyTest extends KilnSpark {
     }
 
     @Test
+    void partsStayFewThoughEveryWriteMasksEachOfThem() {
+        create("", "");
+        sql("CREATE MATERIALIZED VIEW n AS SELECT day, count(*) AS n FROM t GROUP BY day");
+        for (int round = 0; round < 12; round++) {
+            sql("INSERT INTO t SELECT id, " + round + ", 'x', 0, NULL FROM range(" + 20 * (round + 1) + ") WHERE id >= "
+                    + 20 * round + " OR id % 20 = " + round);
+        }
+        assertThat(table("t").snapshot().parts()).hasSizeLessThan(5);
+        assertThat(row("SELECT sum(rows_added), sum(rows_removed) FROM `t$history`"))
+                .isEqualTo("306|66");
+        assertThat(row("SELECT count(*), count(DISTINCT id) FROM t")).isEqualTo("240|240");
+        sql("CALL system.check('n')");
+    }
+
+    @Test
     void keysOfTypeCharAreEqualAsTheyAreInQueries() {
         sql(
                 "CREATE TABLE t (id char(4), x varchar(4)) TBLPROPERTIES (uniqueKey = 'id', orderByKey = 'x')",

@@ -98,7 +98,19 @@ public record Change(
                 added);
     }
 
-    /** Gives larger masks to parts that it leaves, or takes out those that have no survivor. It may have added them itself, or masked them already. */
+    /** The parts of that snapshot which it leaves, with the masks that it gives them. */
+    public List<Part> partsLeftOf(Snapshot base) {
+        Set<String> earlier = Part.paths(base.parts());
+        return partsAfter(base).stream()
+                .filter(part -> earlier.contains(part.path()))
+                .sorted(Part.OLDEST_FIRST)
+                .toList();
+    }
+
+    /**
+     * Replaces parts that it leaves by themselves with larger masks, or by others with their rows. It may have added them
+     * itself, or masked them already.
+     */
     public Change narrowing(List<Part> parts, List<Part> survivors) {
         Set<String> narrowed = Part.paths(parts);
         Set<String> own = Part.paths(added);

@@ -195,7 +195,8 @@ record SourceChange(PinnedTable before, PinnedTable after, List<RowChanges> comm
                 && !added.isEmpty()
                 && !removed.isEmpty()
                 && commits.stream()
-                        .anyMatch(commit -> ROW_LEVEL.contains(commit.summary().operation()));
+                        .anyMatch(commit -> ROW_LEVEL.contains(commit.summary().operation())
+                                || commit.summary().rowsRemoved() < Part.totalRows(commit.removed()));
         if (!mostSurvive
                 || !usedColumns(stub.source()).stream().allMatch(column -> StoredTypes.isScalar(column.type()))) {
             return List.of(stub.read(node, changed, UnaryOperator.identity()));
