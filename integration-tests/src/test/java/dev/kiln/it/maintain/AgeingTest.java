@@ -144,17 +144,17 @@ class AgeingTest extends KilnSpark {
     void aLogWithMovedPartsIsTrimmedToACheckpoint() {
         create("parquet", moving(cold));
         sql(OPTIMIZE, "ALTER TABLE t UNSET TBLPROPERTIES (moveAfter, coldLocation)");
-        for (int version = 3; version <= 10; version++) {
+        for (int version = 3; version <= 20; version++) {
             sql("ALTER TABLE t SET TBLPROPERTIES (my.count = " + version + ")");
         }
         sql(VACUUM, "CALL system.check('t')");
 
         assertThat(TableFiles.list(table("t").stored().root()).log())
-                .allMatch(entry -> entry.version() == 10 || !entry.isCommitOrCheckpoint());
+                .allMatch(entry -> entry.version() == 20 || !entry.isCommitOrCheckpoint());
         assertThat(table("t")
                         .stored()
                         .root()
-                        .resolve("_delta_log/00000000000000000010.json")
+                        .resolve("_delta_log/00000000000000000020.json")
                         .local())
                 .content()
                 .contains("\\\"formatVersion\\\":4");

@@ -64,7 +64,7 @@ class ColdPartsTest extends RecoveryFixture {
     }
 
     @Test
-    void aColdPartWithAFileForEachColumnIsPreloadedAndReadBesideALocalOne() {
+    void aLargePartOnS3IsPreloadedReadBesideALocalOneAndPurged() throws IOException {
         usesS3 = true;
         use(Deployment.LOCAL_SQLITE.create(directory));
         String rows =
@@ -84,6 +84,12 @@ class ColdPartsTest extends RecoveryFixture {
             assertThat(row(totals + "t")).isEqualTo(row(totals + "(" + rows + ") WHERE id % 7 != 0"));
         }
         assertThat(ofOneColumn).isPositive();
+
+        Location withDeletedRows = coldPart();
+        sql("CALL system.purge('t')", "CALL system.check('t')");
+        assertThat(withDeletedRows.listFiles()).isEmpty();
+        assertThat(coldPart().isLocal()).isFalse();
+        assertThat(row("SELECT count(*) FROM t WHERE id % 7 >= 0")).isEqualTo("51428");
     }
 
     @Test
@@ -157,6 +163,14 @@ class ColdPartsTest extends RecoveryFixture {
     private void optimizeAndVacuum() {
         TABLES.forEach(table -> sql("CALL system.optimize('" + table + "')"));
         sql(VACUUM);
+    }
+
+    private Location coldPart() {
+        return table("t").snapshot().parts().stream()
+                .filter(part -> Tier.of(part).cold())
+                .findFirst()
+                .orElseThrow()
+                .locatedIn(table("t").stored().root());
     }
 
     private void assertWhole(String ids) {
