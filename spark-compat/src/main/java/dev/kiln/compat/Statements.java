@@ -1,9 +1,13 @@
 package dev.kiln.compat;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.analysis.RelationTimeTravel;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedIdentifier;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedNamespace;
@@ -15,7 +19,6 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.KnownNotNull;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.objects.AssertNotNull;
-import org.apache.spark.sql.catalyst.plans.logical.AddColumns;
 import org.apache.spark.sql.catalyst.plans.logical.AppendData;
 import org.apache.spark.sql.catalyst.plans.logical.CacheTable;
 import org.apache.spark.sql.catalyst.plans.logical.CreateTableAsSelect;
@@ -31,6 +34,8 @@ import org.apache.spark.sql.catalyst.plans.logical.SetTableProperties;
 import org.apache.spark.sql.catalyst.plans.logical.TableSpec;
 import org.apache.spark.sql.catalyst.plans.logical.UncacheTable;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 import scala.Option;
 
 /** Copies of statements and names with a field changed, for those whose fields are the same on every line. */
@@ -147,15 +152,35 @@ public final class Statements {
                         || create.productElement(9).toString().contains("EVOLUTION"));
     }
 
-    /** Whether a statement gives a column a default, which Spark 3.5 holds as text and evaluates before it asks the catalog. */
-    public static boolean hasDefaults(LogicalPlan alter) {
-        int position = 6;
-        if (alter instanceof AddColumns add) {
-            return add.columnsToAdd()
-                    .exists(column -> !column.productElement(position).equals(Option.empty()));
+    /** The text of each default that a statement gives a column. Spark evaluates it before it asks the catalog. */
+    public static List<String> defaultsOf(LogicalPlan statement) {
+        return defaultsIn(statement).toList();
+    }
+
+    /** Spark 3.5 holds one as text, in a field's metadata or as the last member of a clause, and Spark 4 as an expression. */
+    private static Stream<String> defaultsIn(@Nullable Object part) {
+        if (part instanceof StructType columns) {
+            return Arrays.stream(columns.fields())
+                    .flatMap(column -> ScalaInterop.optional(column.getCurrentDefaultValue()).stream());
         }
-        return alter.nodeName().equals("AlterColumn")
-                && !alter.productElement(position).equals(Option.empty());
+        if (part instanceof scala.collection.Seq<?> items) {
+            return ScalaInterop.asJava(items).stream().flatMap(Statements::defaultsIn);
+        }
+        if (!(part instanceof scala.Product clause)) {
+            return Stream.empty();
+        }
+        if (clause.productPrefix().equals("DefaultValueExpression")) {
+            return Stream.of((String) clause.productElement(1));
+        }
+        if (Set.of("QualifiedColType", "AlterColumn").contains(clause.productPrefix())
+                && clause.productElement(6) instanceof scala.Some<?> given
+                && given.get() instanceof String text) {
+            return Stream.of(text).filter(Predicate.not(String::isEmpty));
+        }
+        return IntStream.range(0, clause.productArity())
+                .mapToObj(clause::productElement)
+                .filter(member -> !(member instanceof LogicalPlan))
+                .flatMap(Statements::defaultsIn);
     }
 
     /** Of a write, or of a statement that makes a table from a query. */

@@ -42,7 +42,8 @@ public sealed interface Expr extends Serializable {
 
     /** Whether repeating the expression costs nothing. */
     default boolean isTrivial() {
-        return this instanceof ColumnRef
+        return (this instanceof Relabelled same && same.value().isTrivial())
+                || this instanceof ColumnRef
                 || this instanceof Constant
                 || this instanceof Parameter
                 || this instanceof Variable;
@@ -94,6 +95,19 @@ public sealed interface Expr extends Serializable {
         public ColumnRef subcolumn(String part) {
             return new ColumnRef(
                     name, Stream.concat(path.stream(), Stream.of(part)).toList());
+        }
+    }
+
+    /** A value in a type that differs from its own only in the names of fields, which costs nothing. */
+    record Relabelled(Expr value, EngineType type) implements Expr {
+        @Override
+        public List<Expr> arguments() {
+            return List.of(value);
+        }
+
+        @Override
+        public Expr mapArguments(UnaryOperator<Expr> rewrite) {
+            return new Relabelled(rewrite.apply(value), type);
         }
     }
 

@@ -77,6 +77,10 @@ public final class Sql {
                     .map(Sql::identifier)
                     .collect(joining("."));
         }
+        if (expr instanceof Expr.Relabelled same) {
+            return of(
+                    Expr.call("CAST", same.value(), Literals.string(same.type().sql())));
+        }
         if (expr instanceof Expr.Variable variable) {
             return variable.name();
         }

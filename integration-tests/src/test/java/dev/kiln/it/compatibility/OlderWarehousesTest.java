@@ -56,6 +56,30 @@ class OlderWarehousesTest {
 
     @ParameterizedTest
     @MethodSource("releases")
+    void itsColumnsWidenUnderItsViews(String name, @TempDir Path directory) throws IOException, InterruptedException {
+        KeptWarehouse.unpack(KeptWarehouse.RELEASES.resolve(name), directory);
+        try (KeptWarehouse warehouse = new KeptWarehouse(directory)) {
+            warehouse.run("USE shop.sales");
+            String events =
+                    "SELECT id, qty, decimal(price * 100), weight FROM events WHERE qty > 1 OR price < 5 ORDER BY ALL";
+            List<String> before = warehouse.rows(events);
+
+            warehouse.run("ALTER TABLE events ALTER COLUMN qty TYPE bigint");
+            warehouse.run("ALTER TABLE events ALTER COLUMN price TYPE decimal(20,3)");
+            warehouse.run("ALTER TABLE events ADD COLUMN state string DEFAULT 'kept'");
+
+            assertThat(warehouse.rows(events)).isNotEmpty().isEqualTo(before);
+            assertThat(warehouse.rows("SELECT DISTINCT state FROM events")).containsExactly("kept");
+            warehouse.run("REFRESH MATERIALIZED VIEW totals");
+            assertThat(warehouse.rows("SELECT sizes FROM totals"))
+                    .isEqualTo(warehouse.rows("SELECT count(DISTINCT qty) FROM events"));
+            assertThat(warehouse.rows("SELECT mean_price FROM by_month ORDER BY month"))
+                    .isEqualTo(warehouse.rows("SELECT avg(price) FROM events GROUP BY month(ts) ORDER BY month(ts)"));
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("releases")
     void onceOpenedItCanBeBackedUpAndCanLoseItsMetastore(String name, @TempDir Path directory)
             throws IOException, InterruptedException {
         KeptWarehouse.unpack(KeptWarehouse.RELEASES.resolve(name), directory.resolve("kept"));

@@ -118,6 +118,29 @@ class ExpressionKeysTest extends KilnSpark {
                 .isEqualTo(table("t").definition());
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"orderByKey = 'id'", "orderByKey = 'id', mergeMode = 'replacing'", "uniqueKey = 'id'"})
+    void wordsAreFoundInPartsFromBeforeAndAfterTheIndexAndInTheirMerge(String keys) {
+        sql(
+                "CREATE TABLE t (id bigint NOT NULL, line string NOT NULL) TBLPROPERTIES (" + keys + ")",
+                "INSERT INTO t SELECT id * 3, concat('old word', id) FROM range(0, 20000, 1, 1)",
+                "ALTER TABLE t SET TBLPROPERTIES (tokenIndexKey = 'line')",
+                "INSERT INTO t SELECT id * 3 + 1, concat('new word', id) FROM range(0, 20000, 1, 1)",
+                "ALTER TABLE t ALTER COLUMN line DROP NOT NULL",
+                "INSERT INTO t VALUES (2, 'last word12345'), (5, NULL)",
+                "DELETE FROM t WHERE id = 1",
+                "DELETE FROM t WHERE id = 4",
+                "INSERT INTO t VALUES (4, 'changed word12345')");
+        for (int round = 0; round < 2; round++) {
+            assertThat(rows("SELECT id FROM t WHERE line LIKE '%ord12345%'"))
+                    .containsExactlyInAnyOrder("37035", "37036", "2", "4");
+            assertThat(row("SELECT count(*) FROM t WHERE line LIKE 'new %'")).isEqualTo("19998");
+            assertThat(rows("SELECT id FROM t WHERE line IN ('old word0', 'new word0', 'new word1')"))
+                    .containsExactly("0");
+            sql("CALL system.optimize(table => 't', full => true)", "CALL system.check('t')");
+        }
+    }
+
     @Test
     void whatCouldNotPruneIsRefusedByName() {
         String create = "CREATE TABLE t (id int NOT NULL, s struct<a: int, l: array<int>>, e string NOT NULL) ";

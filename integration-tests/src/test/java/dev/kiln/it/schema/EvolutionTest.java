@@ -1,4 +1,5 @@
 package dev.kiln.it.schema;
+import org.apache.spark.SparkException;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -84,6 +85,17 @@ class EvolutionTest extends KilnSpark {
                     .isEqualTo("100000");
             sql("CALL system.optimize(table => 't', full => true)");
         }
+    }
+
+    @Test
+    void aFieldThatEveryPartHasIsStillReadByItself() {
+        sql(
+                "CREATE TABLE t AS SELECT named_struct('pad', repeat(md5(string(id)), 4), 'n', int(id)) AS s FROM range(0, 100000, 1, 1)",
+                "ALTER TABLE t ADD COLUMN s.first int FIRST",
+                "ALTER TABLE t ALTER COLUMN s.n TYPE bigint");
+        assertThat(row("SELECT sum(s.n) FROM t")).isEqualTo("4999950000");
+        assertThat(Plans.metric(spark.sql("SELECT sum(s.n) FROM t"), ScanMetrics.BYTES_READ))
+                .isLessThan(Plans.metric(spark.sql("SELECT max(s.pad) FROM t"), ScanMetrics.BYTES_READ) / 4);
     }
 
     @Test
@@ -226,6 +238,28 @@ class EvolutionTest extends KilnSpark {
     }
 
     @Test
+    void viewsFollowInAnyOrderAndWhereOnlyTheStatesBelowChange() {
+        sql(
+                "CREATE TABLE t AS SELECT 1 AS k, 2 AS n",
+                "CREATE MATERIALIZED VIEW lower REFRESH MANUAL AS SELECT k, max(n) AS most, count(DISTINCT n) AS kinds FROM t GROUP BY k",
+                "CREATE MATERIALIZED VIEW beside AS SELECT n, most FROM t JOIN lower USING (k)",
+                "CREATE MATERIALIZED VIEW merged REFRESH MANUAL AS SELECT merge_state(kinds) AS kinds FROM lower",
+                "ALTER TABLE t ALTER COLUMN n TYPE bigint");
+        assertThat(row("SELECT typeof(n), typeof(most) FROM beside")).isEqualTo("bigint|bigint");
+        assertThat(row("SELECT * FROM merged")).isEqualTo("1");
+
+        sql(
+                "DROP MATERIALIZED VIEW beside",
+                "INSERT INTO t VALUES (2, 4294967298)",
+                "ALTER TABLE t ALTER COLUMN k TYPE bigint",
+                "CREATE MATERIALIZED VIEW later AS SELECT k FROM lower",
+                "REFRESH MATERIALIZED VIEW merged");
+
+        assertThat(rows("SELECT k, typeof(k) FROM later")).containsExactlyInAnyOrder("1|bigint", "2|bigint");
+        assertThat(row("SELECT * FROM merged")).isEqualTo("2");
+    }
+
+    @Test
     void aViewLosesTheValuesOfAFieldThatIsAddedAgain() {
         sql(
                 "CREATE TABLE t AS SELECT named_struct('a', 1, 'b', 2) AS s",
@@ -300,7 +334,7 @@ class EvolutionTest extends KilnSpark {
     }
 
     @Test
-    void stockDeltaReadsParquetPartsRightlyOrRefusesByName() {
+    void stockDeltaReadsParquetPartsRightlyOrFails() {
         sql(
                 "CREATE TABLE t (n tinyint, s struct<a: int, b: smallint>) USING delta",
                 "INSERT INTO t VALUES (1, (2, 3))",
@@ -311,16 +345,27 @@ class EvolutionTest extends KilnSpark {
                 "INSERT INTO t VALUES (1000, (100000, 4))");
         assertThat(throughDelta()).containsExactlyInAnyOrder("1|{3, NULL}", "1000|{100000, 4}");
 
-        sql("ALTER TABLE t ALTER COLUMN n TYPE bigint");
-        if (SparkLine.isAtLeast4()) {
-            assertThat(throughDelta()).containsExactlyInAnyOrder("1|{3, NULL}", "1000|{100000, 4}");
-        } else {
-            assertThatThrownBy(this::throughDelta).hasMessageFindingMatch("(?i)type change");
-        }
         sql("ALTER TABLE t ADD COLUMN d int DEFAULT 7");
-        assertThatThrownBy(this::throughDelta).hasMessageContaining("kilnInitialValues");
+        if (!SparkLine.isAtLeast4()) {
+            // Its tasks cannot work out the value, and must not give NULL instead.
+            assertThatThrownBy(this::throughDelta).isInstanceOf(SparkException.class);
+        }
 
-        sql("CALL system.rebuild('t')");
+        sql(
+                "ALTER TABLE t ALTER COLUMN n TYPE bigint",
+                "COMMENT ON TABLE t IS 'a'",
+                "COMMENT ON TABLE t IS 'b'",
+                "CALL system.vacuum('t', retain_hours => 0)");
+        assertThat(table("t")
+                        .stored()
+                        .root()
+                        .resolve("_delta_log/00000000000000000009.json")
+                        .local())
+                .doesNotExist();
+        if (!SparkLine.isAtLeast4()) {
+            assertThatThrownBy(this::throughDelta).hasMessageFindingMatch("(?i)type change");
+            sql("CALL system.rebuild('t')");
+        }
         assertThat(throughDelta()).containsExactlyInAnyOrder("1|{3, NULL}|7", "1000|{100000, 4}|7");
     }
 

@@ -254,6 +254,9 @@ class StatementGuardTest extends ServerFixture {
                 "INSERT INTO t SELECT reflect('java.lang.Math', 'abs', 1), 1",
                 "CREATE VIEW u AS SELECT java_method('java.lang.Math', 'abs', 1) AS a",
                 "ALTER TABLE t ADD COLUMN c string DEFAULT version()",
+                "ALTER TABLE t ALTER COLUMN a SET DEFAULT length(version())",
+                "CREATE TABLE u (a int, c string DEFAULT version())",
+                "CREATE OR REPLACE TABLE u (c string DEFAULT reflect('java.lang.Math', 'abs', 1))",
                 "DROP TABLE IDENTIFIER('t')",
                 "SELECT * FROM range(0, 9, 1, 99999)",
                 "FROM t INSERT INTO t SELECT * INSERT INTO t SELECT *",
@@ -265,6 +268,11 @@ class StatementGuardTest extends ServerFixture {
                 "SET CATALOG spark_catalog")) {
             assertForbidden(session, statement.replace("?", directory.toString()));
         }
+        run(session, "CREATE TABLE defaults (a int, b string DEFAULT upper('b'))");
+        run(session, "ALTER TABLE defaults ADD COLUMN c int DEFAULT 1 + 1");
+        run(session, "ALTER TABLE defaults ALTER COLUMN a DROP DEFAULT");
+        run(session, "INSERT INTO defaults (a) VALUES (1)");
+        assertThat(run(session, "TABLE defaults")).containsExactly("1|B|2");
         assertThatThrownBy(() -> run(session, "CREATE TABLE u AS SELECT * FROM csv.`" + directory + "`"))
                 .hasMessageContaining("TABLE_OR_VIEW_NOT_FOUND");
         assertThatThrownBy(() -> run(session, "SET spark.kiln.offload.mode = sideways"))

@@ -18,10 +18,10 @@ import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.store.Transaction;
 import dev.kiln.table.store.WriterRole;
 import dev.kiln.table.store.Writes;
-import dev.kiln.views.refresh.DependentViews;
 import dev.kiln.views.definition.Rebinding;
 import dev.kiln.views.definition.View;
 import dev.kiln.views.definition.ViewDraft;
+import dev.kiln.views.refresh.DependentViews;
 import dev.kiln.views.refresh.Refresh;
 import dev.kiln.views.refresh.ViewKeeper;
 import java.time.Duration;
@@ -96,6 +96,8 @@ public final class Rebuild {
             RebuildListener listener,
             Function<Rebuild, RebuildResult> work) {
         LinkGuard.requireOwned(table.name(), table.definition());
+        View.of(table)
+                .ifPresent(view -> Refresh.remakeAmong(view.newestSources().values()));
         RebuildResult result = Writes.call(
                 table.begin(description, WriterRole.VIEW_KEEPER),
                 transaction -> work.apply(new Rebuild(spark, transaction, table, listener)));

@@ -57,7 +57,7 @@ public record CreateView(
                             "A plain view has its name. Drop that, or choose another name.");
                 }
             } else if (existing.isEmpty()) {
-                ViewDraft draft = draft(spark);
+                ViewDraft draft = draftOverCurrentViews(spark);
                 asJob(spark, JobKind.REFRESH, () -> create(draft));
             } else if (ifExists == IfExists.FAIL) {
                 throw ErrorCode.TABLE_ALREADY_EXISTS.error(existing.get().name()
@@ -68,7 +68,7 @@ public record CreateView(
                                 () -> ErrorCode.ROWS_AT_RISK.error(
                                         existing.get().name()
                                                 + " is a table, whose rows OR REPLACE would lose. Choose another name, or rename the table first."));
-                ViewDraft draft = draft(spark);
+                ViewDraft draft = draftOverCurrentViews(spark);
                 asJob(
                         spark,
                         JobKind.REBUILD,
@@ -105,6 +105,15 @@ public record CreateView(
         } catch (NoSuchNamespaceException e) {
             throw ErrorCode.NAMESPACE_NOT_FOUND.error("Its database does not exist. Make it with CREATE NAMESPACE.", e);
         }
+    }
+
+    /** Filling it refreshes the views below, which may give their columns other types. */
+    private ViewDraft draftOverCurrentViews(SparkSession spark) {
+        ViewDraft draft = draft(spark);
+        List<PinnedTable> sources = draft.definition().sourceIds().stream()
+                .map(target.catalog().warehouse()::pin)
+                .toList();
+        return withData && Refresh.remakeAmong(sources) ? draft(spark) : draft;
     }
 
     private void asJob(SparkSession spark, JobKind kind, Runnable work) {

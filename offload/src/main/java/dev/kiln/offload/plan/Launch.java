@@ -45,7 +45,7 @@ record Launch(
         Placement placement = pipeline.placement();
         Division division = Modes.divide(placement, pipeline.size().likely());
         List<TaskInput> tasks = division.tasks(placement);
-        Query query = NullChecks.removeFrom(pipeline.toQuery(), placement);
+        Query query = FieldReads.narrowIn(NullChecks.removeFrom(pipeline.toQuery(), placement), placement);
         Map<Integer, InputTable> tables = new HashMap<>();
         placement.inputs().forEach((number, scan) -> tables.put(number, scan.inputTable()));
         boolean isLookup = tables.size() == 1

@@ -1,10 +1,13 @@
 package dev.kiln.server.guard;
 
+import dev.kiln.compat.PlanNodes;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.compat.SparkLine;
 import dev.kiln.compat.Statements;
+import dev.kiln.compat.Trees;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.server.access.Refusal;
+import dev.kiln.table.runtime.SqlFragments;
 import dev.kiln.views.definition.MergeState;
 import java.util.List;
 import java.util.Locale;
@@ -38,6 +41,8 @@ import org.apache.spark.sql.catalyst.expressions.CurrentUser;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.SparkVersion;
 import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
+import org.apache.spark.sql.catalyst.parser.CatalystSqlParser;
+import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
 import org.apache.spark.sql.catalyst.plans.logical.CTERelationRef;
@@ -175,6 +180,16 @@ enum AllowedSql {
     /** Takes a parsed or an analysed plan, and looks nothing up. */
     void check(LogicalPlan plan) {
         PlanParts.of(plan).forEach(this::checkPart);
+    }
+
+    /** Takes text that Spark will parse as it is, with no variables filled in. */
+    void checkExpression(String sql) {
+        try {
+            check(Trees.filter(
+                    SqlFragments.parse(sql, new CatalystSqlParser()::parseExpression), PlanNodes.noRows(List.of())));
+        } catch (ParseException e) {
+            throw ErrorCode.INVALID_SQL.error("A column's default is not one expression. Give a constant.", e);
+        }
     }
 
     /** For a parsed command that is allowed itself. Its names are the caller's to check. */

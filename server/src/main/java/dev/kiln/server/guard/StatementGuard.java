@@ -167,8 +167,9 @@ public final class StatementGuard {
                                     StringUtils.removeEnd(parsed.nodeName(), "Command")))
                     .toUpperCase(Locale.ROOT));
         }
-        if (Statements.hasDefaults(parsed)) {
-            throw AllowedSql.refusal("a column's DEFAULT");
+        if (CHANGES.contains(parsed.nodeName())) {
+            // A default is computed for whoever writes later, so it may know nothing of this session.
+            Statements.defaultsOf(parsed).forEach(AllowedSql.ALONE::checkExpression);
         }
         AllowedSql.IN_SESSION.checkWithin(parsed);
         if (parsed instanceof InsertIntoStatement insert) {

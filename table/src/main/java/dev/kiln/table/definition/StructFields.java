@@ -53,10 +53,11 @@ public final class StructFields {
         return fields;
     }
 
-    record Field(List<String> path, TableColumn column) {}
+    /** @param values the field within the arrays that wrap its structs */
+    public record Field(List<String> path, TableColumn column, Expr values) {}
 
     /** All those of one column. */
-    static Stream<Field> in(TableColumn column) {
+    public static Stream<Field> in(TableColumn column) {
         return column.field().dataType() instanceof StructType
                 ? new StructFields(column)
                         .in(
@@ -108,7 +109,8 @@ public final class StructFields {
                             innerName,
                             field.dataType(),
                             wrappers == 0 ? Expr.call("toNullable", inner) : unwrapped(inner, wrappers),
-                            widened)));
+                            widened),
+                    inner));
         });
     }
 

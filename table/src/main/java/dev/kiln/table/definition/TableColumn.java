@@ -4,7 +4,6 @@ import dev.kiln.compat.SparkTypes;
 import dev.kiln.engine.sql.ColumnShape;
 import dev.kiln.engine.sql.EngineType;
 import dev.kiln.engine.sql.Expr;
-import dev.kiln.engine.sql.Literals;
 import dev.kiln.table.types.ScalarValues;
 import dev.kiln.table.types.StoredTypes;
 import java.io.Serializable;
@@ -49,7 +48,7 @@ public record TableColumn(
      */
     public Expr byPosition(Expr value) {
         EngineType unnamed = StoredTypes.engineType(type, nullable()).withFieldNames(tuple -> List.of());
-        return Expr.call("CAST", value, Literals.string(unnamed.sql()));
+        return new Expr.Relabelled(value, unnamed);
     }
 
     /** Its erased type, with the names that its fields have in parts. */

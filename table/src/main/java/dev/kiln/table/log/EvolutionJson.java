@@ -4,14 +4,18 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.kiln.table.definition.ColumnEvolution;
 import dev.kiln.table.definition.TableColumn;
+import dev.kiln.table.types.ScalarValues;
+import dev.kiln.table.types.StoredTypes;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Metadata;
 import org.apache.spark.sql.types.MetadataBuilder;
+import org.apache.spark.sql.types.TimestampType;
 
 /** A {@link ColumnEvolution} in the metadata of the log's schema, for Kiln and for Delta. */
 final class EvolutionJson {
@@ -75,8 +79,20 @@ final class EvolutionJson {
                 changes.add((rest.isEmpty() ? entry : entry.putString("fieldPath", String.join(".", rest))).build());
             }
         }
+        if (path.isEmpty()) {
+            column.initialValue()
+                    .ifPresent(value ->
+                            metadata.putString("EXISTS_DEFAULT", sqlOf(value, StoredTypes.logType(column.type()))));
+        }
         if (!changes.isEmpty()) {
             metadata.putMetadataArray("delta.typeChanges", changes.toArray(Metadata[]::new));
         }
+    }
+
+    /** Spark would spell an instant in the session's time zone. */
+    private static String sqlOf(Object value, DataType type) {
+        return type instanceof TimestampType
+                ? "TIMESTAMP '" + ScalarValues.format(value, type) + "'"
+                : new Literal(value, type).sql();
     }
 }

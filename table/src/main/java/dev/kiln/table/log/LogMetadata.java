@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
  * What the log's {@code protocol} and {@code metaData} actions say.
  *
  * @param createdAt changes when the table is replaced, because Gluten's caches depend on it
- * @param features those of Delta stay once they are there, because its protocol never goes down
+ * @param features stay once they are there, because a log's protocol never goes down
  */
 public record LogMetadata(String tableId, TableDefinition definition, long createdAt, Set<TableFeature> features) {
     public LogMetadata {
@@ -24,7 +24,7 @@ public record LogMetadata(String tableId, TableDefinition definition, long creat
 
     public LogMetadata withDefinition(TableDefinition changed, long changedCreatedAt) {
         Set<TableFeature> needed = Arrays.stream(TableFeature.values())
-                .filter(feature -> (features.contains(feature) && feature.stays()) || feature.isNeededBy(changed))
+                .filter(feature -> features.contains(feature) || feature.isNeededBy(changed))
                 .collect(Collectors.toSet());
         return new LogMetadata(tableId, changed, changedCreatedAt, needed);
     }

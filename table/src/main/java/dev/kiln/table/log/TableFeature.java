@@ -28,10 +28,7 @@ public enum TableFeature {
     COLD_PARTS("kilnColdParts"),
 
     /** Tells other readers of Parquet parts that some hold a column in a narrower type. */
-    TYPE_WIDENING("typeWidening"),
-
-    /** No Delta knows it, so none reads NULL where a Parquet part lacks a column that was added with a default. */
-    KILN_INITIAL_VALUES("kilnInitialValues");
+    TYPE_WIDENING("typeWidening");
 
     private final String deltaName;
 
@@ -59,11 +56,6 @@ public enum TableFeature {
         return this != KILN_MANAGED && this != COLD_PARTS;
     }
 
-    /** Whether a log keeps it once its definition no longer needs it. */
-    boolean stays() {
-        return this != KILN_INITIAL_VALUES;
-    }
-
     boolean isNeededBy(TableDefinition definition) {
         return switch (this) {
             case KILN_MANAGED -> true;
@@ -73,10 +65,6 @@ public enum TableFeature {
                         && definition.columns().stream()
                                 .anyMatch(column ->
                                         !column.evolution().widenings().isEmpty());
-            case KILN_INITIAL_VALUES ->
-                isForDeltaReaders(definition)
-                        && definition.columns().stream()
-                                .anyMatch(column -> column.initialValue().isPresent());
             case TIMESTAMP_NTZ ->
                 definition.columns().stream()
                         .anyMatch(column -> StoredTypes.contains(column.type(), TimestampNTZType.class::isInstance));

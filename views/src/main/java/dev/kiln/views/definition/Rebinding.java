@@ -53,7 +53,8 @@ public record Rebinding(
                 || !redefined.isEmpty()
                 || view.definition().sources().stream()
                         .anyMatch(source ->
-                                source.isRetypedIn(table(source.tableId()).definition()));
+                                source.isRetypedIn(table(source.tableId()).definition()))
+                || view.hasOutdatedStates();
     }
 
     /** As it would be once a source was at this version. */

@@ -37,8 +37,8 @@ import org.apache.spark.sql.types.DataType;
 /** A materialized view at one version. */
 public final class View {
 
-    /** By stored definition. A plan does not depend on the sources' versions or on the session. */
-    private static final Cache<String, ViewPlan> PLANS =
+    /** By the stored definitions of the view and of those whose states it merges. A plan does not depend on the sources' versions or on the session. */
+    private static final Cache<List<String>, ViewPlan> PLANS =
             Caffeine.newBuilder().maximumSize(256).build();
 
     private final PinnedTable table;
@@ -142,7 +142,39 @@ public final class View {
     }
 
     public ViewPlan plan() {
-        String key = requireNonNull(table.definition().properties().get(TableDefinition.VIEW));
+        ViewPlan plan = compiled();
+        if (!isStoredBy(plan)) {
+            throw ErrorCode.UNSUPPORTED_OPERATION.error(
+                    "The materialized view " + name() + " stores other states than its query now needs. "
+                            + (mergesStates()
+                                    ? "Run REFRESH MATERIALIZED VIEW."
+                                    : "Rebuild it with CREATE OR REPLACE MATERIALIZED VIEW."));
+        }
+        return plan;
+    }
+
+    /** Whether the states that it merges have other types by now, so that it cannot be read until it is made anew. */
+    public boolean hasOutdatedStates() {
+        return mergesStates() && !isStoredBy(compiled());
+    }
+
+    private boolean mergesStates() {
+        return definition.sources().stream().anyMatch(source -> !source.merged().isEmpty());
+    }
+
+    private boolean isStoredBy(ViewPlan plan) {
+        return DataType.equalsIgnoreNullability(
+                plan.storedSchema(), table.definition().schema());
+    }
+
+    private ViewPlan compiled() {
+        List<String> key = Stream.concat(
+                        Stream.of(table),
+                        definition.sources().stream()
+                                .filter(source -> !source.merged().isEmpty())
+                                .map(source -> table.stored().warehouse().pin(source.tableId())))
+                .map(view -> requireNonNull(view.definition().properties().get(TableDefinition.VIEW)))
+                .toList();
         // Compiling asks for the plans of the views below, which a cache's own loader must not do.
         ViewPlan plan = PLANS.getIfPresent(key);
         if (plan == null) {
@@ -192,12 +224,6 @@ public final class View {
             throw ErrorCode.INVALID_VIEW.error(
                     "A function of this session hides one of Spark's that the materialized view " + name()
                             + " uses. Give it another name.");
-        }
-        if (!DataType.equalsIgnoreNullability(
-                plan.storedSchema(), table.definition().schema())) {
-            throw ErrorCode.UNSUPPORTED_OPERATION.error(
-                    "The materialized view " + name()
-                            + " stores other states than its query now needs. Rebuild it with CREATE OR REPLACE MATERIALIZED VIEW.");
         }
         return plan;
     }

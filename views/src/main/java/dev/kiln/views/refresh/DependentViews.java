@@ -1,8 +1,8 @@
 package dev.kiln.views.refresh;
+import java.util.stream.Stream;
 
 import dev.kiln.error.ErrorCode;
 import dev.kiln.table.definition.TableColumn;
-import dev.kiln.table.derived.RefreshPolicy;
 import dev.kiln.table.derived.ViewDefinition;
 import dev.kiln.table.derived.ViewSource;
 import dev.kiln.table.store.CommitCheck;
@@ -39,18 +39,22 @@ public final class DependentViews implements CommitCheck {
     /** Views follow a column into another type, unless a new definition of its table or view merely reuses its name. */
     private static void requireIntact(PinnedTable before, PinnedTable after, boolean isAltered) {
         boolean mayFollow = isAltered && queryOf(before).equals(queryOf(after));
+        boolean retypes = !typesOf(before).equals(typesOf(after));
         StoredTable table = before.stored();
         for (String id : table.metastore().dependencies().viewsOf(table.id())) {
             View view = View.of(table.warehouse().pin(id)).orElseThrow();
             for (ViewSource source : view.definition().sources()) {
-                if (source.tableId().equals(table.id())) {
-                    boolean follows = mayFollow && source.isRetypedIn(after.definition());
-                    requireIntact(view, source, before, after, follows);
-                    if (follows && !typesOf(before).equals(typesOf(after))) {
-                        Succession.require(
-                                "change the columns of " + after.name(),
-                                Rebinding.of(view).over(after));
-                    }
+                if (!source.tableId().equals(table.id())) {
+                    continue;
+                }
+                requireIntact(view, source, before, after, mayFollow, retypes);
+                if (mayFollow
+                        && retypes
+                        && (source.isRetypedIn(after.definition())
+                                || !source.merged().isEmpty())) {
+                    Succession.requireToFollow(
+                            "change the columns of " + after.name(),
+                            Rebinding.of(view).over(after));
                 }
             }
         }
@@ -60,15 +64,18 @@ public final class DependentViews implements CommitCheck {
         return ViewDefinition.of(table.definition()).map(ViewDefinition::query);
     }
 
-    private static Map<String, DataType> typesOf(PinnedTable table) {
-        return ViewDefinition.visibleColumns(table.definition()).stream()
-                .collect(Collectors.toMap(TableColumn::physicalName, TableColumn::type));
+    /** Of the visible columns, and of the stored ones. */
+    private static List<Map<String, DataType>> typesOf(PinnedTable table) {
+        return Stream.of(
+                        ViewDefinition.visibleColumns(table.definition()),
+                        table.definition().columns())
+                .map(columns ->
+                        columns.stream().collect(Collectors.toMap(TableColumn::physicalName, TableColumn::type)))
+                .toList();
     }
 
     private static void requireIntact(
-            View view, ViewSource source, PinnedTable before, PinnedTable after, boolean follows) {
-        // One that is not made anew at once would meanwhile be read as if it had merged the new states.
-        boolean isRemadeAtOnce = follows && view.definition().refresh().trigger() == RefreshPolicy.Trigger.ON_COMMIT;
+            View view, ViewSource source, PinnedTable before, PinnedTable after, boolean mayFollow, boolean retypes) {
         List<TableColumn> remaining = ViewDefinition.visibleColumns(after.definition());
         boolean replaced = before.snapshot().metadata().createdAt()
                 != after.snapshot().metadata().createdAt();
@@ -86,10 +93,10 @@ public final class DependentViews implements CommitCheck {
             boolean kept = !displaced
                     && remaining.stream()
                             .anyMatch(now -> now.physicalName().equals(column.physicalName())
-                                    && (follows || DataType.equalsIgnoreNullability(now.type(), column.type())));
+                                    && (mayFollow || DataType.equalsIgnoreNullability(now.type(), column.type())));
             boolean mergesAlike = !source.merged().contains(column.name())
                     || !kept
-                    || isRemadeAtOnce
+                    || (mayFollow && retypes)
                     || View.of(before)
                             .flatMap(old -> old.mergeFormula(column.name()))
                             .equals(View.of(after).flatMap(next -> next.mergeFormula(column.name())));

@@ -1,4 +1,5 @@
 package dev.kiln.views.refresh;
+import java.util.Collection;
 
 import dev.kiln.bridge.parts.InlineMerges;
 import dev.kiln.compat.failure.Failures;
@@ -74,6 +75,25 @@ public final class Refresh {
         freshenBelow(view, results);
         results.put(view.table().stored().id(), alone(view, full));
         return List.copyOf(results.values());
+    }
+
+    /**
+     * Makes anew those of some tables, and of all below them, that are views and must be. That has the views above them
+     * follow, so it must come before one of those is leased. Returns whether there were any.
+     */
+    public static boolean remakeAmong(Collection<PinnedTable> tables) {
+        boolean any = false;
+        for (PinnedTable table : tables) {
+            View view = View.of(table).orElse(null);
+            if (view != null) {
+                any |= remakeAmong(view.newestSources().values());
+                if (Rebinding.of(newest(view)).isDue()) {
+                    Succession.remade(newest(view));
+                    any = true;
+                }
+            }
+        }
+        return any;
     }
 
     /** A failure is recorded for {@code system.views}, and thrown. */

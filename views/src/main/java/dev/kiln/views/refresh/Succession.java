@@ -120,11 +120,15 @@ public final class Succession {
         }
     }
 
-    static void require(String action, Rebinding rebinding) {
+    private static void require(String action, Rebinding rebinding) {
+        if (rebinding.isDue()) {
+            requireToFollow(action, rebinding);
+        }
+    }
+
+    static void requireToFollow(String action, Rebinding rebinding) {
         try {
-            if (rebinding.isDue()) {
-                remaker().check(rebinding);
-            }
+            remaker().check(rebinding);
         } catch (KilnException e) {
             if (!isVisible(rebinding.view())) {
                 throw ErrorCode.NEEDED_BY_VIEW.error(

@@ -40,7 +40,8 @@ public final class ViewKeeper implements FollowUp {
                     .metastore()
                     .dependencies()
                     .advance(view.table().stored().id(), Refresh.versionsOf(view.newestSources()));
-        } else if (view.definition().refresh().trigger() == RefreshPolicy.Trigger.ON_COMMIT) {
+        } else if (view.definition().refresh().trigger() == RefreshPolicy.Trigger.ON_COMMIT
+                || view.hasOutdatedStates()) {
             warningOnFailure("the materialized view " + view.name(), () -> {
                 // Whoever else has refreshed it may not have reached the views above it yet.
                 if (!Refresh.alone(view, false).committed()) {
