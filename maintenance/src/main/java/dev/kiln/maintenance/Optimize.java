@@ -130,7 +130,7 @@ public final class Optimize {
     }
 
     /** What adds the removal to a change. With a unique key, a tombstone is as old as its part. */
-    static BiFunction<Change, Snapshot, Change> removalOfTombstones(
+    private static BiFunction<Change, Snapshot, Change> removalOfTombstones(
             Transaction transaction, PinnedTable table, Instant before) {
         if (table.definition().replacing().isPresent()) {
             return Merges.purge(transaction, table.snapshot(), before)::addTo;

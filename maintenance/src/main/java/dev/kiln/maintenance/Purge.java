@@ -12,7 +12,9 @@ import dev.kiln.metadata.store.Dependencies;
 import dev.kiln.metadata.store.Hold;
 import dev.kiln.retry.Retry;
 import dev.kiln.table.condition.PartMatcher;
+import dev.kiln.table.derived.ViewDefinition;
 import dev.kiln.table.log.ColdStore;
+import dev.kiln.table.log.RetainedLog;
 import dev.kiln.table.store.LinkGuard;
 import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.store.Warehouse;
@@ -23,12 +25,15 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -65,7 +70,7 @@ public final class Purge {
         Instant began = Instant.now();
         LinkGuard.requireOwned(table.name(), table.definition());
         Set<String> ids = new LinkedHashSet<>();
-        addWithViews(table.stored().id(), ids);
+        readersEver(table.stored().id()).forEach(id -> addWithViews(id, ids));
         boolean isCached = !warehouse.root().isLocal()
                 || ids.stream()
                         .flatMap(id -> ColdStore.allOf(warehouse.table(id).root()).stream())
@@ -92,6 +97,34 @@ public final class Purge {
         warehouse.metastore().erase(erased);
         ids.forEach(id -> View.of(warehouse.pin(id)).ifPresent(Purge::requireNothingFrozen));
         return results;
+    }
+
+    /** The table, and the views whose retained versions were computed from it, perhaps by an earlier query or through others. */
+    private List<String> readersEver(String tableId) {
+        Map<String, Set<String>> sources = new LinkedHashMap<>();
+        dependencies
+                .views()
+                .forEach(view ->
+                        sources.put(view, sourcesEver(warehouse.table(view).readAfresh())));
+        List<String> readers = new ArrayList<>(List.of(tableId));
+        for (int next = 0; next < readers.size(); next++) {
+            String source = readers.get(next);
+            sources.forEach((view, read) -> {
+                if (read.contains(source) && !readers.contains(view)) {
+                    readers.add(view);
+                }
+            });
+        }
+        return readers;
+    }
+
+    private static Set<String> sourcesEver(RetainedLog log) {
+        return Stream.concat(
+                        Stream.of(log.oldest().metadata()),
+                        log.commits().stream().flatMap(commit -> Stream.ofNullable(commit.metadata())))
+                .flatMap(metadata -> ViewDefinition.of(metadata.definition()).stream())
+                .flatMap(view -> view.sourceIds().stream())
+                .collect(Collectors.toSet());
     }
 
     /** Leaves each view after all that it reads. */

@@ -2,10 +2,12 @@ package dev.kiln.maintenance;
 
 import dev.kiln.bridge.parts.Ageing;
 import dev.kiln.bridge.parts.MergePolicy;
+import dev.kiln.bridge.parts.Merges;
+import dev.kiln.bridge.parts.Removal;
 import dev.kiln.catalog.routing.SourceCopy;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.retry.Retry;
-import dev.kiln.table.definition.Replacing;
+import dev.kiln.table.condition.Tombstones;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.journal.Rejects;
 import dev.kiln.table.log.LogFiles;
@@ -17,12 +19,13 @@ import dev.kiln.table.store.Transaction;
 import dev.kiln.table.store.Writes;
 import java.time.Instant;
 import java.time.ZonedDateTime;
-import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 import org.apache.spark.sql.internal.SQLConf;
 
@@ -32,77 +35,78 @@ final class Scrub {
     private static final Change BLANK = Change.of("PURGE", Map.of());
 
     private final PinnedTable table;
-    private long partsRewritten;
+
+    /** Their masks hide only rows that were deleted since the purge began. */
+    private final Set<String> written = new HashSet<>();
 
     Scrub(PinnedTable table) {
         this.table = table;
     }
 
     long partsRewritten() {
-        return partsRewritten;
+        return written.size();
     }
 
     /** Returns the version that must become the oldest. */
     long run() {
         table.stored().metastore().shadows().abort(table.stored().id());
-        removeTombstones();
-        Set<String> tainted = Part.paths(taintedIn(table.stored().newest()));
-        partsRewritten = tainted.size();
-        if (!Retry.times(MAX_ROUNDS).until(() -> rewrite(tainted))) {
-            throw ErrorCode.CONCURRENT_WRITE.error("Other writes kept changing the parts of " + table.name()
-                    + " that have deleted rows. The purge is not complete; run it again when they are fewer.");
+        if (table.definition().replacing().isPresent()) {
+            mergeUntilNoneIsDropped((transaction, snapshot) ->
+                    Merges.purge(transaction, snapshot, Instant.ofEpochMilli(Long.MAX_VALUE)));
+        } else {
+            Writes.run(
+                    table.begin("purge"),
+                    transaction -> commit(
+                            transaction,
+                            newest -> Removal.masking(
+                                            transaction, newest.definition(), Tombstones.in(newest.definition()))
+                                    .addTo(BLANK, newest)));
         }
+        mergeUntilNoneIsDropped((transaction, snapshot) ->
+                new Ageing(table.at(snapshot), MergePolicy.TIERED, now()).run(transaction, taintedIn(snapshot)));
         return padLog();
     }
 
-    private void removeTombstones() {
-        if (table.definition().keys().rule().map(Replacing::deleted).isPresent()) {
-            commit((transaction, snapshot) -> Optimize.removalOfTombstones(
-                    transaction, table.at(snapshot), Instant.ofEpochMilli(Long.MAX_VALUE)));
-        }
-    }
-
-    /** Parts with deleted rows, superseded versions or dropped columns. */
-    private static List<Part> taintedIn(Snapshot snapshot) {
+    /** The merges that leave no deleted row, superseded version or dropped column. */
+    private List<List<Part>> taintedIn(Snapshot snapshot) {
         TableDefinition definition = snapshot.definition();
         long shape = definition.shape().checksum();
         return definition.replacing().isPresent()
-                ? MergePolicy.FULL.choose(definition, snapshot.parts()).stream()
-                        .flatMap(List::stream)
-                        .toList()
+                ? MergePolicy.FULL.choose(definition, snapshot.parts())
                 : snapshot.parts().stream()
-                        .filter(part -> part.isMasked() || part.shapeChecksum() != shape)
+                        .filter(part ->
+                                (part.isMasked() || part.shapeChecksum() != shape) && !written.contains(part.path()))
+                        .map(List::of)
                         .toList();
     }
 
-    /** Returns whether none of the parts is left. */
-    private boolean rewrite(Set<String> paths) {
-        commit((transaction, snapshot) -> {
-            TableDefinition definition = snapshot.definition();
-            List<List<Part>> merges = definition.replacing().isPresent()
-                    ? MergePolicy.FULL.choose(definition, snapshot.parts())
-                    : snapshot.parts().stream()
-                            .filter(part -> paths.contains(part.path()))
-                            .map(List::of)
-                            .toList();
-            ZonedDateTime now = table.stored()
-                    .metastore()
-                    .clock()
-                    .earliest()
-                    .atZone(DateTimeUtils.getZoneId(SQLConf.get().sessionLocalTimeZone()));
-            return new Ageing(table.at(snapshot), MergePolicy.TIERED, now).run(transaction, merges)::addTo;
-        });
-        return Collections.disjoint(paths, Part.paths(table.stored().newest().parts()));
+    /** Another's merge may have put the same rows into a part of its own, so each round chooses anew. */
+    private void mergeUntilNoneIsDropped(BiFunction<Transaction, Snapshot, Merges> round) {
+        boolean done = Retry.times(MAX_ROUNDS)
+                .until(() -> Writes.call(table.begin("purge"), transaction -> {
+                    transaction.announceRewrite();
+                    Merges merges = round.apply(transaction, table.stored().newest());
+                    commit(transaction, newest -> merges.addTo(BLANK, newest));
+                    merges.outputs().forEach(part -> written.add(part.path()));
+                    return !merges.hasDropped();
+                }));
+        if (!done) {
+            throw ErrorCode.CONCURRENT_WRITE.error("Other writes kept changing the parts of " + table.name()
+                    + " that have deleted rows. The purge is not complete; run it again when they are fewer.");
+        }
     }
 
-    private void commit(BiFunction<Transaction, Snapshot, BiFunction<Change, Snapshot, Change>> work) {
-        Writes.run(table.begin("purge"), transaction -> {
-            transaction.announceRewrite();
-            BiFunction<Change, Snapshot, Change> plan =
-                    work.apply(transaction, table.stored().newest());
-            transaction.commit(newest -> Optional.of(plan.apply(BLANK, newest))
-                    .filter(change -> !change.removed().isEmpty()));
-        });
+    private static void commit(Transaction transaction, Function<Snapshot, Change> plan) {
+        transaction.commit(newest -> Optional.of(plan.apply(newest))
+                .filter(change -> !change.removed().isEmpty()));
+    }
+
+    private ZonedDateTime now() {
+        return table.stored()
+                .metastore()
+                .clock()
+                .earliest()
+                .atZone(DateTimeUtils.getZoneId(SQLConf.get().sessionLocalTimeZone()));
     }
 
     /** A log can be trimmed only to a checkpoint, so empty commits follow until a version may have one. */

@@ -2,8 +2,6 @@ package dev.kiln.bridge.change;
 
 import dev.kiln.bridge.parts.RowRemoval;
 import dev.kiln.bridge.scan.PartColumn;
-import dev.kiln.bridge.scan.Reading;
-import dev.kiln.bridge.scan.TableRead;
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.table.condition.Condition;
@@ -50,11 +48,6 @@ public final class ChangeRules {
                     + ": its columns or layout changed meanwhile. Nothing was changed; run the statement again.");
         }
         return analysed.at(newest);
-    }
-
-    /** Tombstones are copied too, or the keys that they hide would come back. */
-    public static TableRead rowsToRewrite(PinnedTable table) {
-        return TableRead.of(table, table.definition().replacing().isPresent() ? Reading.LATEST : Reading.LIVE);
     }
 
     /** The parts to replace in order to change these. Spark mixes the rows of a replacing table's group, so it goes whole. */

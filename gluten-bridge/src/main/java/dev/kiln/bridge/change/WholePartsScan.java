@@ -2,6 +2,8 @@ package dev.kiln.bridge.change;
 
 import dev.kiln.bridge.scan.PartColumn;
 import dev.kiln.bridge.scan.PartScan;
+import dev.kiln.bridge.scan.Reading;
+import dev.kiln.bridge.scan.TableRead;
 import dev.kiln.table.condition.Condition;
 import dev.kiln.table.definition.TableColumn;
 import dev.kiln.table.log.Part;
@@ -18,7 +20,7 @@ import org.apache.spark.sql.connector.read.SupportsReportStatistics;
 import org.apache.spark.sql.connector.read.SupportsRuntimeV2Filtering;
 import org.apache.spark.sql.types.StructType;
 
-/** Gives every row of the parts that a row change replaces. Filters choose parts here, never rows. */
+/** Gives every row of the parts that a row change replaces, tombstones too, or the keys that they hide would come back. Filters choose parts here, never rows. */
 final class WholePartsScan implements SupportsRuntimeV2Filtering, SupportsReportStatistics {
     private final PinnedTable table;
     private final PartColumn partColumn;
@@ -34,10 +36,10 @@ final class WholePartsScan implements SupportsRuntimeV2Filtering, SupportsReport
         return parts;
     }
 
-    /** Spark's search for matching rows would miss the keys of a replacing table that have only tombstones. */
+    /** Spark's search for matching rows would miss the keys that have only tombstones. */
     @Override
     public NamedReference[] filterAttributes() {
-        return table.definition().replacing().isPresent()
+        return table.definition().replacing().isPresent() || TableRead.of(table).hidesTombstones()
                 ? new NamedReference[0]
                 : new NamedReference[] {Expressions.column(partColumn.name())};
     }
@@ -81,6 +83,6 @@ final class WholePartsScan implements SupportsRuntimeV2Filtering, SupportsReport
         List<TableColumn> columns = Stream.concat(
                         table.definition().columns().stream(), Stream.of(partColumn.asColumn()))
                 .toList();
-        return PartScan.of(ChangeRules.rowsToRewrite(table), columns, Condition.always(true), parts);
+        return PartScan.of(TableRead.of(table, Reading.LATEST), columns, Condition.always(true), parts);
     }
 }

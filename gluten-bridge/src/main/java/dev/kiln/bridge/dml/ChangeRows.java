@@ -4,6 +4,7 @@ import dev.kiln.bridge.change.ChangeRules;
 import dev.kiln.bridge.change.ExactDelete;
 import dev.kiln.bridge.change.Intent;
 import dev.kiln.bridge.change.PartSwap;
+import dev.kiln.bridge.scan.Reading;
 import dev.kiln.bridge.write.NotNullChecks;
 import dev.kiln.bridge.write.SessionRequest;
 import dev.kiln.compat.Frames;
@@ -37,6 +38,12 @@ public record ChangeRows(LogicalPlan statement) {
     void run(SparkSession spark) {
         ChangeTarget analysed = ChangeTarget.of(spark, statement);
         RowStatement asked = RowStatement.of(statement);
+        if (statement.references().contains(analysed.number())) {
+            throw Clauses.refusal(
+                    analysed,
+                    analysed.number().name()
+                            + " does not stay the same while rows change. Name the rows by their values");
+        }
         asked.check(analysed);
         SessionRequest request = SessionRequest.ofActiveSession();
         Optional<Condition> exact = asked instanceof Delete
@@ -102,8 +109,7 @@ public record ChangeRows(LogicalPlan statement) {
             LogicalPlan steady = inputs.steady(statement, table);
             RowStatement change = RowStatement.of(steady.mapExpressions(
                     clause -> NotNullChecks.explained(clause, table.name().toString())));
-            ChangeTarget target = ChangeTarget.of(spark, steady)
-                    .reading(ChangeRules.rowsToRewrite(table).reading());
+            ChangeTarget target = ChangeTarget.of(spark, steady).reading(Reading.LIVE);
             Intent intent = request.isSet() ? asked.with(identity(change, target, readsItself)) : asked;
             if (request.skipsRepeat(intent.fingerprint(), table)) {
                 return Optional.empty();

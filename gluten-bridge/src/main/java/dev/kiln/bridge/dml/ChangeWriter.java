@@ -5,6 +5,7 @@ import dev.kiln.bridge.change.PartSwap;
 import dev.kiln.bridge.change.ReadSet;
 import dev.kiln.bridge.parts.FoundRows;
 import dev.kiln.bridge.parts.UniqueRows;
+import dev.kiln.bridge.scan.Reading;
 import dev.kiln.table.condition.Condition;
 import dev.kiln.table.condition.PartMatcher;
 import dev.kiln.table.log.Part;
@@ -34,6 +35,9 @@ record ChangeWriter(Transaction transaction, RowStatement change, ChangeTarget t
         RowStatement.Found found = change.search(target, transaction);
         List<Part> updated =
                 found.updated().map(rows -> target.writeEach(transaction, rows)).orElse(List.of());
+        if (!change.deletes() && Part.totalRows(updated) != found.changed().count()) {
+            throw transaction.conflict("its source or a subquery gave different rows each time that it was read");
+        }
         Optional<UniqueRows> unique = UniqueRows.of(transaction, target.table().definition());
         unique.filter(rows -> changesKeys()).ifPresent(rows -> requireFreeKeys(rows, updated, found.changed()));
         List<Part> inserted =
@@ -67,8 +71,11 @@ record ChangeWriter(Transaction transaction, RowStatement change, ChangeTarget t
         List<Part> read = replaced.stream()
                 .filter(part -> changed.countIn(part) < part.rows())
                 .toList();
-        List<Part> written =
-                read.isEmpty() ? List.of() : target.write(transaction, delete.kept(target, target.rowsOf(read)));
+        List<Part> written = read.isEmpty()
+                ? List.of()
+                : target.write(
+                        transaction,
+                        delete.kept(target, target.reading(Reading.LATEST).rowsOf(read)));
         long unchanged = Part.totalRows(replaced)
                 - replaced.stream().mapToLong(changed::countIn).sum();
         return new PartSwap(readSet, replaced, written, Math.min(unchanged, Part.totalRows(written)));

@@ -32,6 +32,11 @@ record Delete(Expression scope) implements RowStatement {
     }
 
     @Override
+    public boolean deletes() {
+        return true;
+    }
+
+    @Override
     public boolean assigns(List<Attribute> columns) {
         return false;
     }

@@ -100,6 +100,12 @@ record Merge(MergeIntoTable statement) implements RowStatement {
     }
 
     @Override
+    public boolean deletes() {
+        return statement.matchedActions().exists(DeleteAction.class::isInstance)
+                || statement.notMatchedBySourceActions().exists(DeleteAction.class::isInstance);
+    }
+
+    @Override
     public boolean assigns(List<Attribute> columns) {
         return Stream.concat(
                         updatesIn(statement.matchedActions()).filter(update -> !isEquatedByOn(update)),

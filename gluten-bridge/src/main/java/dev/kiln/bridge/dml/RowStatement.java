@@ -33,6 +33,9 @@ sealed interface RowStatement permits Delete, Update, Merge {
     /** A condition that holds for each of the table's rows that bears on the outcome. */
     Expression scope();
 
+    /** Whether it may delete a row without writing another in its place. */
+    boolean deletes();
+
     /** Whether it may give one of these columns of a row another value. */
     boolean assigns(List<Attribute> columns);
 

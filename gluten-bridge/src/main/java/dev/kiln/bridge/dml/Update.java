@@ -55,6 +55,11 @@ record Update(List<Assignment> assignments, Expression scope) implements RowStat
     }
 
     @Override
+    public boolean deletes() {
+        return false;
+    }
+
+    @Override
     public boolean assigns(List<Attribute> columns) {
         return changes().anyMatch(assignment -> Trees.indexOf(columns, assignment.key()) >= 0);
     }

@@ -68,6 +68,10 @@ public final class FoundRows {
         return found.isEmpty();
     }
 
+    public long count() {
+        return found.values().stream().mapToLong(some -> some.rows().size()).sum();
+    }
+
     /** Those that have any of the rows, as they were then. */
     public List<Part> parts() {
         return found.values().stream().map(InPart::part).toList();

@@ -32,6 +32,7 @@ public final class Merges {
     private final TableShape shape;
     private final List<Merge> merges = new ArrayList<>();
     private final boolean purging;
+    private boolean hasDropped;
 
     private record Merge(List<Part> inputs, List<Part> outputs) {}
 
@@ -90,7 +91,11 @@ public final class Merges {
         return merges.isEmpty();
     }
 
-    Stream<Part> outputs() {
+    public boolean hasDropped() {
+        return hasDropped;
+    }
+
+    public Stream<Part> outputs() {
         return merges.stream().flatMap(merge -> merge.outputs().stream());
     }
 
@@ -120,6 +125,7 @@ public final class Merges {
             } else {
                 transaction.discard(merge.outputs());
                 each.remove();
+                hasDropped = true;
             }
         }
         // A version that has arrived during a purge is no longer hidden by the tombstones that it drops.

@@ -129,6 +129,16 @@ class MasksTest extends KilnSpark {
         assertThat(row("SELECT count(*), count_if(x = 301) FROM t")).isEqualTo("49988|4");
     }
 
+    @Test
+    void noRowChangeGoesByTheNumbersOfRows() {
+        create("mergetree");
+        assertThat(row("SELECT _kiln_row FROM t WHERE id = 30001")).isEqualTo("30001");
+        assertRefused("UPDATE t SET x = _kiln_row WHERE id = 30001", "_kiln_row does not stay the same");
+        assertRefused(
+                "MERGE INTO t USING (SELECT 1L AS id) s ON t._kiln_row = s.id WHEN MATCHED THEN UPDATE SET x = 1",
+                "_kiln_row does not stay the same");
+    }
+
     @ParameterizedTest
     @ValueSource(ints = {10, 3000})
     void aMergeIntoALargeTableFindsItsRowsWhateverItsSource(int keys) {

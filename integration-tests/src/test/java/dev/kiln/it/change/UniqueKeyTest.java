@@ -1,6 +1,7 @@
 package dev.kiln.it.change;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.kiln.bridge.parts.Merges;
@@ -14,6 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.SparkSessionExtensions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -123,6 +125,30 @@ class UniqueKeyTest extends KilnSpark {
                 "CREATE TABLE t TBLPROPERTIES (uniqueKey = 'a,b') AS SELECT id % 1000 AS a, string(id div 1000) AS b, 0 AS x FROM range(250000)",
                 "INSERT INTO t VALUES (5, '7', 1), (6, '8', 1), (5, 'new', 1)");
         assertThat(row("SELECT count(*), sum(x) FROM t")).isEqualTo("250001|3");
+    }
+
+    @Test
+    void rowsThatAreRewrittenAndThenReplacedAreCountedOnce() {
+        create("", "");
+        sql(
+                "INSERT INTO t SELECT id, id, 'a', 0, NULL FROM range(1, 4, 1, 1)",
+                "INSERT INTO t REPLACE WHERE day = 1 VALUES (2, 1, 'b', 0, NULL)");
+        assertThat(contents()).containsExactly("2|b", "3|a");
+        assertThat(row("SELECT rows_added, rows_removed FROM `t$history` WHERE version = 2"))
+                .isEqualTo("1|2");
+    }
+
+    @Test
+    void withoutTheExtensionADeleteKeepsTheTombstonesOfOtherKeys() {
+        create("", ", versionColumn = 'v', deletedColumn = 'gone'");
+        sql("INSERT INTO t SELECT id, 0, 'a', 5, id = 1 FROM range(1, 4, 1, 1)");
+        SparkSession plain = sessionWith(new SparkSessionExtensions());
+        String name = CATALOG + "." + database + ".t";
+        plain.sql("DELETE FROM " + name + " WHERE id % 10 = 2");
+        assertThatThrownBy(() -> plain.sql("UPDATE " + name + " SET id = 3"))
+                .hasMessageContaining("needs dev.kiln.KilnExtensions");
+        sql("INSERT INTO t VALUES (1, 0, 'late', 1, false)");
+        assertThat(contents()).containsExactly("3|a");
     }
 
     @Test

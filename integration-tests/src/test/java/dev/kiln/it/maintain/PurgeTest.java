@@ -1,12 +1,22 @@
 package dev.kiln.it.maintain;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import dev.kiln.bridge.parts.Merges;
 import dev.kiln.it.storage.OwnWarehouse;
+import dev.kiln.table.store.Change;
+import dev.kiln.table.store.PinnedTable;
+import dev.kiln.table.store.Transaction;
+import dev.kiln.table.store.Writes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -39,6 +49,9 @@ class PurgeTest extends OwnWarehouse {
                 "CREATE MATERIALIZED VIEW last AS SELECT max(email) AS email FROM counts",
                 "CREATE MATERIALIZED VIEW dropped AS SELECT email FROM t",
                 "DROP MATERIALIZED VIEW dropped",
+                "CREATE TABLE other (email string)",
+                "CREATE MATERIALIZED VIEW former AS SELECT email FROM t",
+                "CREATE OR REPLACE MATERIALIZED VIEW former AS SELECT email FROM other",
                 "CALL system.rebuild('t', batch_rows => 1, max_batches => 2)",
                 "DELETE FROM t WHERE email = '" + GONE + "'");
         assertRefused("SELECT * FROM t WHERE `" + GONE + "` = 1", GONE);
@@ -46,7 +59,7 @@ class PurgeTest extends OwnWarehouse {
                 .contains("metastore.db", "_delta_log", ".gz")
                 .containsPattern("data.bin|\\d\\d_\\d+\\.parquet|_\\d+\\.parquet");
 
-        assertThat(rows("CALL system.purge(table => 't')")).hasSize(3);
+        assertThat(rows("CALL system.purge(table => 't')")).hasSize(4);
 
         assertThat(traces()).isEmpty();
         assertThat(rows("SELECT email, count(*) FROM t GROUP BY email")).containsExactly("kept|6");
@@ -68,6 +81,41 @@ class PurgeTest extends OwnWarehouse {
                 "CALL system.purge('t')");
         assertThat(traces()).isEmpty();
         assertThat(rows("SELECT email FROM t ORDER BY id")).containsExactly("a", "c", "d");
+    }
+
+    /** The merge began before the delete, so its part has the row. Whether it commits before the purge's own or not, that goes. */
+    @ParameterizedTest
+    @ValueSource(strings = {"uniqueKey = 'email'", "mergeMode = 'replacing', orderByKey = 'email'"})
+    void aMergeThatRacesWithItKeepsNothing(String key) throws IOException {
+        sql(
+                "CREATE TABLE t (email string NOT NULL, gone boolean) TBLPROPERTIES (" + key
+                        + ", deletedColumn = 'gone')",
+                "INSERT INTO t SELECT if(id = 5, '" + GONE + "', id), false FROM range(0, 100000, 1, 1)",
+                "INSERT INTO t VALUES ('" + GONE + "', true), ('other', false)");
+        PinnedTable table = table("t");
+        Transaction optimize = table.begin("optimize");
+        Merges merges = Merges.run(
+                optimize, table.definition(), List.of(table.snapshot().parts()));
+        sql(key.startsWith("unique") ? "DELETE FROM t WHERE email = '" + GONE + "'" : "TABLE t");
+        CompletableFuture<Void> raced = CompletableFuture.runAsync(() -> spark.withActive(() -> {
+            await().atMost(Duration.ofMinutes(2))
+                    .pollInterval(Duration.ofMillis(1))
+                    .pollDelay(Duration.ZERO)
+                    .until(() -> !table.stored()
+                                    .metastore()
+                                    .writers()
+                                    .rewritingBeside(optimize.writer())
+                                    .isEmpty()
+                            || table.stored().newest().version() >= 10);
+            return Writes.call(
+                    optimize,
+                    open -> open.commit(newest -> Optional.of(merges.addTo(Change.of("OPTIMIZE", Map.of()), newest))));
+        }));
+
+        sql("CALL system.purge('t')");
+
+        raced.join();
+        assertThat(traces()).isEmpty();
     }
 
     @Test

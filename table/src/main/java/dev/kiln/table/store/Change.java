@@ -114,11 +114,10 @@ public record Change(
     public Change narrowing(List<Part> parts, List<Part> survivors) {
         Set<String> narrowed = Part.paths(parts);
         Set<String> own = Part.paths(added);
-        Set<String> earlier = Part.paths(removed);
-        Predicate<Part> isNew = part -> own.contains(part.path()) && !earlier.contains(part.path());
+        Predicate<Part> isNew = part -> part.sequence() == Part.UNCOMMITTED;
         long moved = rowsMoved
                 - Part.totalRows(parts.stream()
-                        .filter(part -> earlier.contains(part.path()))
+                        .filter(part -> own.contains(part.path()) && !isNew.test(part))
                         .toList())
                 + Part.totalRows(survivors.stream().filter(isNew.negate()).toList());
         return new Change(
