@@ -137,6 +137,7 @@ public final class MergeTreeWrite implements RequiresDistributionAndOrdering, Ba
                         upserts
                                 ? new Upsert(definition).finish(transaction, written.parts())
                                 : SmallParts.merge(transaction, definition, written.parts()),
+                        written.given(),
                         written.checksum()),
                 definition);
     }

@@ -92,7 +92,7 @@ final class RowWriter implements DataWriter<InternalRow> {
                         "The engine stored " + Part.totalRows(written) + " of " + rows + " rows");
             }
             return new TaskReport(
-                    new WrittenRows(written, checksum), TaskContext.get().stageId());
+                    new WrittenRows(written, rows, checksum), TaskContext.get().stageId());
         } catch (KilnException e) {
             throw TaskEngine.explain(e, "write to", table.toString());
         }

@@ -3,7 +3,6 @@ package dev.kiln.bridge.write;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.journal.Receipts;
 import dev.kiln.table.log.LogMetadata;
-import dev.kiln.table.log.Part;
 import dev.kiln.table.log.Snapshot;
 import dev.kiln.table.setting.KilnSettings;
 import dev.kiln.table.store.Change;
@@ -98,6 +97,6 @@ public final class SessionRequest {
     }
 
     private Request request(WrittenRows rows, String kind) {
-        return request(id, kind, Part.totalRows(rows.parts()), rows.checksum());
+        return request(id, kind, rows.given(), rows.checksum());
     }
 }

@@ -142,6 +142,25 @@ class SharedInsertsTest extends ApiFixture {
     }
 
     @Test
+    void aRepeatWithOneKeyTwiceIsKnownEitherWay() throws Exception {
+        String insert = "INSERT INTO t VALUES (1, 1), (1, 2)";
+        sql(
+                "CREATE TABLE t (id int, n int) TBLPROPERTIES (uniqueKey = 'id')",
+                "SET spark.kiln.write.requestId = a",
+                insert);
+        UserSession session = session();
+
+        for (String id : List.of("a", "b")) {
+            run(session, "SET spark.kiln.write.requestId = " + id);
+            run(session, insert);
+        }
+        sql("SET spark.kiln.write.requestId = b", insert);
+
+        assertThat(table("t").snapshot().version()).isEqualTo(2);
+        assertThat(row("TABLE t")).isEqualTo("1|2");
+    }
+
+    @Test
     void insertsThatWaitShareACommitInTheOrderOfTheirArrival() throws Exception {
         sql(
                 "CREATE TABLE t (id int NOT NULL, n int) PARTITIONED BY (bucket(2, id)) TBLPROPERTIES (orderByKey = 'id', mergeMode = 'replacing')",
