@@ -301,13 +301,26 @@ final class TableVacuum {
                         name,
                         store.directory());
                 sweep.deleteUncounted(store.pointer());
-            } else if (TableFiles.partsIn(table.root(), store).isEmpty()) {
-                // The writer may have stored more between the listing and its end.
-                sweep.deleteIfEmpty(store.directory());
-                sweep.deleteIfEmpty(store.directory().parent());
-                sweep.deleteUncounted(store.pointer());
+            } else {
+                // The writer may have opened the store, or stored more, between the listing and its end.
+                store.afresh(table.root())
+                        .filter(ended -> TableFiles.partsIn(table.root(), ended).isEmpty())
+                        .ifPresent(this::deleteEmptied);
             }
         }
+    }
+
+    /** Only a mark and empty directories are left, which are not worth a vacuum that fails for as long as they are out of reach. */
+    private void deleteEmptied(ColdStore store) {
+        if (request.dryRun()) {
+            return;
+        }
+        store.recordEmptied();
+        Sweep remains = new Sweep(false);
+        remains.deleteUncounted(store.mark());
+        remains.deleteIfEmpty(store.directory());
+        remains.deleteIfEmpty(store.directory().parent());
+        sweep.deleteUncounted(store.pointer());
     }
 
     /** By the same rule as parts. */

@@ -7,6 +7,8 @@ import dev.kiln.bridge.parts.Ageing;
 import dev.kiln.bridge.parts.MergePolicy;
 import dev.kiln.bridge.parts.Merges;
 import dev.kiln.it.KilnSpark;
+import dev.kiln.table.files.Location;
+import dev.kiln.table.log.ColdStore;
 import dev.kiln.table.log.CommitSummary;
 import dev.kiln.table.log.Part;
 import dev.kiln.table.log.PartPaths;
@@ -24,7 +26,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -43,6 +47,17 @@ class AgeingTest extends KilnSpark {
 
     @TempDir
     Path cold;
+
+    /** The cold location goes with the test, and other tests vacuum the same warehouse. */
+    @AfterEach
+    void deleteColdParts() {
+        sql("DROP MATERIALIZED VIEW IF EXISTS v");
+        for (String name : List.of("t", "neighbour")) {
+            if (spark.catalog().tableExists(name)) {
+                sql("DROP TABLE " + name, "CALL system.vacuum('" + name + "', 0)");
+            }
+        }
+    }
 
     @ParameterizedTest
     @ValueSource(strings = {"mergetree", "parquet"})
@@ -105,7 +120,7 @@ class AgeingTest extends KilnSpark {
     void partsFollowAChangedLocationAndComeBackWhenAsked(@TempDir Path other) throws IOException {
         create("mergetree", moving(cold));
         sql(
-                "CREATE TABLE neighbour LIKE t",
+                "CREATE TABLE neighbour LIKE t TBLPROPERTIES (coldLocation = '" + cold + "')",
                 "INSERT INTO neighbour " + ROWS,
                 "CALL system.optimize('neighbour')",
                 OPTIMIZE);
@@ -232,6 +247,81 @@ class AgeingTest extends KilnSpark {
         assertRefused(VACUUM, "damaged");
         sql("CALL system.restore('t', " + before + ")");
         assertRows("true");
+    }
+
+    @Test
+    void nothingIsCleanedUpOrMovedWhileTheLocationIsNotMounted() throws IOException {
+        Path mounted = cold.resolve("disk");
+        Path away = cold.resolve("away");
+        create("parquet", moving(mounted));
+        sql(OPTIMIZE, VACUUM, "DELETE FROM t WHERE day < '2002-01-01'");
+        Location root = table("t").stored().root();
+
+        Files.move(mounted, away);
+        Files.createDirectory(mounted);
+        assertRefused(VACUUM, "mounted");
+        assertRefused("CALL system.purge('t')", "mounted");
+        sql("INSERT INTO t VALUES (1, date'2001-01-01', 'old')");
+        assertRefused(OPTIMIZE, "mounted");
+        sql("DROP TABLE t");
+        assertRefused(VACUUM, "mounted");
+        assertThat(ColdStore.allOf(root)).hasSize(1);
+
+        Files.delete(mounted);
+        Files.move(away, mounted);
+        sql(VACUUM);
+        assertThat(mounted).isEmptyDirectory();
+        assertThat(root.local()).doesNotExist();
+    }
+
+    /** A writer that is killed before its store has parts leaves the same as a vacuum that is killed after emptying one. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aStoreThatWasNeverFinishedOrIsEmptiedHoldsUpNoVacuum(boolean isThere) throws IOException {
+        sql("CREATE TABLE t (day date)");
+        Location root = table("t").stored().root();
+        ColdStore.create(root, UUID.randomUUID().toString(), cold.toString());
+        ColdStore store = ColdStore.allOf(root).get(0);
+        store.recordEmptied();
+        if (!isThere) {
+            store.directory().parent().deleteTree();
+        }
+
+        sql(VACUUM);
+
+        assertThat(ColdStore.allOf(root)).isEmpty();
+        assertThat(cold).isEmptyDirectory();
+        // As another vacuum would, which had read the pointer before.
+        assertThat(store.entries(root)).isEmpty();
+    }
+
+    @Test
+    void aPointerLeadsOnlyToAStoreOfItsOwnTable() throws IOException {
+        create("parquet", moving(cold));
+        sql(OPTIMIZE);
+        Location root = table("t").stored().root();
+        Path pointer = ColdStore.allOf(root).get(0).pointer().local();
+        String sound = Files.readString(pointer);
+
+        Files.writeString(pointer, sound.replace(root.name(), "another"));
+        assertRefused(VACUUM, "not a store of this table");
+        Files.writeString(pointer, sound);
+    }
+
+    @Test
+    void neitherACopyNorARestoreTakesOverALocation() {
+        sql(
+                "CREATE TABLE t (day date) TBLPROPERTIES (" + moving(cold.resolve("first")) + ")",
+                "CREATE TABLE neighbour LIKE t",
+                "ALTER TABLE t SET TBLPROPERTIES (moveAfter = 'day + 1 year', coldLocation = '" + cold + "')",
+                "CALL system.restore('t', 0)");
+        assertThat(table("neighbour").definition().properties()).doesNotContainKeys("coldLocation", "moveAfter");
+        assertThat(table("t").definition().properties())
+                .containsEntry("coldLocation", cold.toString())
+                .containsEntry("moveAfter", "day + 30 days");
+
+        sql("ALTER TABLE t UNSET TBLPROPERTIES (moveAfter, coldLocation)", "CALL system.restore('t', 0)");
+        assertThat(table("t").definition().properties()).doesNotContainKeys("coldLocation", "moveAfter");
     }
 
     @Test

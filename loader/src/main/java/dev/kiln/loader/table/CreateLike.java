@@ -2,6 +2,7 @@ package dev.kiln.loader.table;
 
 import dev.kiln.catalog.SourceNames;
 import dev.kiln.catalog.TableTarget;
+import dev.kiln.table.definition.AgeRules;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.definition.TableProperty;
 import dev.kiln.table.setting.KilnSettings;
@@ -23,7 +24,7 @@ import org.apache.spark.sql.connector.expressions.Transform;
 
 /**
  * {@code CREATE TABLE ... LIKE}. Of an internal table it copies all but the source, the schedules of loads and the owner, so
- * that nothing is loaded twice. Of anything else it copies the columns.
+ * that nothing is loaded twice, and the cold location. Of anything else it copies the columns.
  */
 public record CreateLike(TableTarget target, List<String> model, Map<String, String> given, boolean skipExisting) {
     private static final Set<String> OF_LOADS = Stream.of(
@@ -47,11 +48,11 @@ public record CreateLike(TableTarget target, List<String> model, Map<String, Str
                 .filter(table -> !table.isView());
         Map<String, String> properties = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         internal.ifPresent(table -> {
+            Map<String, String> taken = AgeRules.withLocationOf(given, table.properties());
             TableProperty.all().stream()
                     .filter(property -> !OF_LOADS.contains(property.key())
                             && !property.key().startsWith(TableProperty.SOURCE.key()))
-                    .forEach(property ->
-                            property.in(table.properties()).ifPresent(value -> properties.put(property.key(), value)));
+                    .forEach(property -> property.in(taken).ifPresent(value -> properties.put(property.key(), value)));
             properties.put(TableCatalog.PROP_PROVIDER, table.format().provider());
         });
         properties.put(TableProperty.OWNER.key(), KilnSettings.userOf(spark));

@@ -4,6 +4,7 @@ import dev.kiln.error.ErrorCode;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -32,6 +33,21 @@ public record AgeRules(Optional<AgeLimit> recompress, Optional<AgeLimit> move, O
     /** Those by whose bounds a part's age is told. */
     public Stream<TableColumn> columns() {
         return Stream.concat(recompress.stream(), move.stream()).map(AgeLimit::column);
+    }
+
+    /**
+     * The properties that are taken over from another table or an earlier version, with the cold location of {@code own}.
+     * A location is never taken over, since not all who may copy or restore a table may say where it writes.
+     */
+    public static Map<String, String> withLocationOf(Map<String, String> own, Map<String, String> takenOver) {
+        Map<String, String> properties = new TreeMap<>(takenOver);
+        properties.remove(TableProperty.COLD_LOCATION.key());
+        TableProperty.COLD_LOCATION
+                .in(own)
+                .ifPresentOrElse(
+                        place -> properties.put(TableProperty.COLD_LOCATION.key(), place),
+                        () -> properties.remove(TableProperty.MOVE_AFTER.key()));
+        return properties;
     }
 
     /** An error does not repeat the text, which may hold a secret. */

@@ -134,7 +134,13 @@ public record TableDefinition(
         boolean bringsBackFields = columns.stream()
                 .anyMatch(column -> StoredTypes.isNested(column.type()) && current.history.hasRetired(column));
         // A field that is added from here on may take the stored name of one that a running write has.
-        return withHistory(
+        return new TableDefinition(
+                columns,
+                partitioning,
+                bucketing,
+                keys,
+                AgeRules.withLocationOf(current.properties, properties),
+                autoLowCardinality,
                 Compatibility.storeAlike(this, current) && !bringsBackFields ? restored : restored.inNewLineage());
     }
 

@@ -24,17 +24,21 @@ import java.util.regex.Pattern;
  *
  * <ul>
  *   <li>The pointer is written before any part and deleted after the last, so a clean-up needs no log to find them.
+ *   <li>A store that may have parts has a {@link #mark}, by which an empty one is told from a disk that is not mounted.
+ *       The pointer says so only after the mark is written, and takes it back before the mark is deleted.
  *   <li>No two writers share a store, so neither do tables or warehouses that share a {@code coldLocation}.
  *   <li>A backup has the parts in the pointer's place, so a restored warehouse depends on no store of the original's.
  * </ul>
  *
  * @param owner tells the table's directory that may delete from the store from copies of it, which may only read
+ * @param mayHaveParts false while the store is being made, and once it has been emptied for good
  */
-public record ColdStore(Location pointer, String writerId, Location directory, String owner) {
+public record ColdStore(Location pointer, String writerId, Location directory, String owner, boolean mayHaveParts) {
     public static final String DIRECTORY = "_kiln_cold";
 
     private static final int FORMAT_VERSION = 1;
     private static final String SUFFIX = ".json";
+    private static final String MARK = "_kiln_store";
     private static final Pattern POINTER = Pattern.compile("([0-9a-f-]{36})\\.json");
 
     /** By their pointers. Empty where there is none, and the parts themselves have been seen in its place. */
@@ -45,17 +49,31 @@ public record ColdStore(Location pointer, String writerId, Location directory, S
 
     /** Makes the store of a registered writer, durably, before its tasks write to it. */
     public static void create(Location root, String writerId, String coldLocation) {
-        Location directory = parentOfStores(root, coldLocation).resolve(writerId);
+        Location parent = parentOfStores(root, coldLocation);
+        // What is written to the place of a disk that is not mounted is hidden when the disk comes back.
+        allOf(root).stream()
+                .filter(earlier ->
+                        earlier.mayHaveParts && earlier.isOwnedBy(root) && earlier.isUnder(root, coldLocation))
+                .findFirst()
+                .ifPresent(earlier -> earlier.entries(root));
+        ColdStore store =
+                new ColdStore(pointerOf(root, writerId), writerId, parent.resolve(writerId), identityOf(root), false);
         try {
-            // A pointer to a mistyped place would fail every vacuum.
-            directory.list();
+            // A mistyped place gets no pointer.
+            store.directory.list();
+            store.write();
+            store.mark().put(new byte[0]);
+            parent.sync();
+            parent.parent().sync();
+            new ColdStore(store.pointer, writerId, store.directory, store.owner, true).write();
+            // A vacuum that took the writer for dead may have deleted it meanwhile.
+            store.mark().putIfAbsent(new byte[0]);
         } catch (IOException e) {
             throw ErrorCode.STORAGE_FAILED.error(
-                    "Cannot reach the coldLocation " + coldLocation + ": " + e
+                    "Cannot write to the coldLocation " + coldLocation + ": " + e
                             + ". Nothing was moved. Check its address, and the spark.hadoop settings for it.",
                     e);
         }
-        new ColdStore(pointerOf(root, writerId), writerId, directory, identityOf(root)).write();
     }
 
     /** A table's stores as they are now. */
@@ -100,16 +118,49 @@ public record ColdStore(Location pointer, String writerId, Location directory, S
         }
     }
 
-    /** What is in it now. */
-    public List<Location.Entry> entries() {
+    /** What is in it now. Throws if its place is absent, unless it is another directory's, whose vacuum may have removed it. */
+    public List<Location.Entry> entries(Location root) {
+        if (!mayHaveParts) {
+            return List.of();
+        }
         try {
-            return directory.list();
+            List<Location.Entry> entries = directory.list();
+            boolean isMarked =
+                    entries.stream().anyMatch(entry -> entry.location().name().equals(MARK));
+            // The pointer is read again, since another vacuum may have emptied the store meanwhile.
+            if (!isMarked
+                    && isOwnedBy(root)
+                    && afresh(root).filter(ColdStore::mayHaveParts).isPresent()) {
+                throw new NoSuchFileException(mark().toString());
+            }
+            return entries;
         } catch (IOException e) {
             throw ErrorCode.STORAGE_FAILED.error(
                     "Cannot read " + directory + ", where the table has cold parts: " + e
-                            + ". Check that it can be reached. Only if it is lost for good, delete " + pointer + ".",
+                            + ". Check that it is mounted and can be reached. Only if it is lost for good, delete "
+                            + pointer + ".",
                     e);
         }
+    }
+
+    /** As its pointer has it now. Empty if that is gone. */
+    public Optional<ColdStore> afresh(Location root) {
+        try {
+            return read(root, writerId);
+        } catch (IOException e) {
+            throw failure(pointer, e);
+        }
+    }
+
+    /** For a store whose writer has ended, and in which {@link #entries} has since found no part. It may then be absent. */
+    public void recordEmptied() {
+        if (mayHaveParts) {
+            new ColdStore(pointer, writerId, directory, owner, false).write();
+        }
+    }
+
+    public Location mark() {
+        return directory.resolve(MARK);
     }
 
     public boolean isOwnedBy(Location root) {
@@ -123,7 +174,7 @@ public record ColdStore(Location pointer, String writerId, Location directory, S
     /** For a table's directory that has taken the place of the former one for good. */
     public void giveTo(Location root) {
         if (!isOwnedBy(root)) {
-            new ColdStore(pointer, writerId, directory, identityOf(root)).write();
+            new ColdStore(pointer, writerId, directory, identityOf(root), mayHaveParts).write();
         }
     }
 
@@ -131,7 +182,9 @@ public record ColdStore(Location pointer, String writerId, Location directory, S
         try {
             pointer.put((Json.versioned(FORMAT_VERSION)
                                     .put("location", directory.toString())
-                                    .put("owner", owner) + "\n")
+                                    .put("owner", owner)
+                                    .put("mayHaveParts", mayHaveParts)
+                            + "\n")
                     .getBytes(UTF_8));
             pointer.parent().parent().sync();
         } catch (IOException e) {
@@ -144,11 +197,16 @@ public record ColdStore(Location pointer, String writerId, Location directory, S
         Location pointer = pointerOf(root, writerId);
         try {
             JsonNode json = Json.parseVersioned(new String(pointer.read(), UTF_8), FORMAT_VERSION, pointer.toString());
+            Location directory = root.elsewhere(json.required("location").asText());
+            if (!directory.name().equals(writerId) || !directory.parent().name().equals(parentName(root))) {
+                throw new IllegalArgumentException(directory + " is not a store of this table and writer");
+            }
             Optional<ColdStore> store = Optional.of(new ColdStore(
                     pointer,
                     writerId,
-                    root.elsewhere(json.required("location").asText()),
-                    json.required("owner").asText()));
+                    directory,
+                    json.required("owner").asText(),
+                    json.required("mayHaveParts").asBoolean(true)));
             KNOWN.put(pointer, store);
             return store;
         } catch (NoSuchFileException e) {
@@ -166,9 +224,13 @@ public record ColdStore(Location pointer, String writerId, Location directory, S
         return root.resolve(DIRECTORY).resolve(writerId + SUFFIX);
     }
 
-    /** The suffix keeps it from being taken for a table's directory, wherever it is. */
     private static Location parentOfStores(Location root, String coldLocation) {
-        return root.elsewhere(coldLocation).resolve(root.name() + ".cold");
+        return root.elsewhere(coldLocation).resolve(parentName(root));
+    }
+
+    /** The suffix keeps it from being taken for a table's directory, wherever it is. */
+    private static String parentName(Location root) {
+        return root.name() + ".cold";
     }
 
     /** A local directory keeps its inodes when it is renamed, and a copy has others, even at the same path on another machine. */

@@ -140,7 +140,7 @@ public record TableFiles(
     }
 
     public static List<ListedPart> partsIn(Location root, ColdStore store) {
-        return store.entries().stream()
+        return store.entries(root).stream()
                 .filter(entry -> isPart(entry)
                         && PartPaths.writerOf(entry.location().name()).equals(Optional.of(store.writerId())))
                 .map(entry -> new ListedPart(
