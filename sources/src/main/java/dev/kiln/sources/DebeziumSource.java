@@ -100,7 +100,7 @@ final class DebeziumSource implements Source {
         DebeziumChanges changes = new DebeziumChanges(table, conversions, spec.quarantines());
         opened.add(changes);
         DebeziumChanges.Result result =
-                changes.fold(events.rows(decoding.format().withOrder()), continues);
+                changes.fold(events.changes(decoding.format().withOrder(), typing, key, options), continues);
         return new Extract(Optional.of(result.rows()), end, decoding.leftOut(), result.deletes());
     }
 }

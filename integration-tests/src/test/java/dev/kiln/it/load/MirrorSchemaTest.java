@@ -3,6 +3,7 @@ package dev.kiln.it.load;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -45,15 +46,17 @@ class MirrorSchemaTest extends MirrorFixture {
         mirror("(id int NOT NULL, n bigint, feeling string)");
         load();
 
-        execute(
-                "UPDATE orders SET n = 2",
-                "ALTER TABLE orders DROP spare",
-                "ALTER TYPE mood ADD VALUE 'glad'",
-                "VACUUM FULL orders");
+        execute("UPDATE orders SET n = 2", "ALTER TABLE orders DROP spare", "VACUUM FULL orders");
+
         assertThat(follow()).isEmpty();
         execute("ALTER TABLE orders ALTER n TYPE int USING n * 10");
         assertThat(follow()).isEqualTo("its column n changed its type");
         execute("ALTER TYPE mood RENAME VALUE 'calm' TO 'quiet'");
+        assertThat(follow()).contains("enumeration");
+        execute(
+                "ALTER TYPE mood ADD VALUE 'gald'",
+                "UPDATE orders SET feeling = 'gald'",
+                "ALTER TYPE mood RENAME VALUE 'gald' TO 'glad'");
         assertThat(follow()).contains("enumeration");
         execute("ALTER TABLE orders DROP n", "ALTER TABLE orders ADD n int");
         assertThat(follow()).endsWith("in n");
@@ -91,6 +94,64 @@ class MirrorSchemaTest extends MirrorFixture {
         assertThat(follow()).isEmpty();
         execute("TRUNCATE low");
         assertThat(follow()).contains("truncated");
+    }
+
+    @Test
+    void aDefaultOfTheMirrorIsNotTakenForTheSourcesValue() throws SQLException {
+        execute("CREATE TABLE orders (id int PRIMARY KEY)", "INSERT INTO orders VALUES (1)");
+        mirror("");
+        load();
+
+        execute("ALTER TABLE orders ADD note text");
+        sql("ALTER TABLE t ADD COLUMN note string DEFAULT 'new'");
+        assertThat(follow()).endsWith("in note");
+        assertThat(load()).isEqualTo("no_change|0|0");
+    }
+
+    @Test
+    void aTypeThatIsAlteredAtAnyDepthLeadsToANewCopy() throws SQLException {
+        execute(
+                "CREATE TYPE mood AS ENUM ('calm')",
+                "CREATE TYPE moods AS RANGE (subtype = mood)",
+                "CREATE TYPE part AS (n int, feelings moods_multirange)",
+                "CREATE DOMAIN parts AS part[]",
+                "CREATE TYPE whole AS (parts parts)",
+                "CREATE TABLE orders (id int PRIMARY KEY, item whole)",
+                "INSERT INTO orders VALUES (1, ROW(ARRAY[(1, '{[calm,calm]}')::part]))");
+        mirror("");
+        load();
+
+        for (String change :
+                List.of("part ADD ATTRIBUTE m int", "part DROP ATTRIBUTE n", "mood RENAME VALUE 'calm' TO 'quiet'")) {
+            execute("ALTER TYPE " + change);
+            assertThat(follow()).as(change).contains("composite type");
+        }
+        execute("ALTER TYPE part RENAME ATTRIBUTE m TO k");
+        assertThat(load()).isEqualTo("no_change|0|0");
+    }
+
+    @Test
+    void partitionsThatComeAndGoBetweenLoadsAreNoticed() throws SQLException {
+        execute(
+                "CREATE TABLE orders (id int PRIMARY KEY) PARTITION BY RANGE (id)",
+                "CREATE TABLE low PARTITION OF orders FOR VALUES FROM (0) TO (10)",
+                "INSERT INTO orders VALUES (1), (2)");
+        mirror("");
+        load();
+
+        execute(
+                "ALTER TABLE orders DETACH PARTITION low",
+                "DELETE FROM low WHERE id = 1",
+                "ALTER TABLE orders ATTACH PARTITION low FOR VALUES FROM (0) TO (10)");
+        assertThat(follow()).contains("detached");
+
+        String high = "CREATE TABLE high PARTITION OF orders FOR VALUES FROM (10) TO (20)";
+        execute(high, "INSERT INTO orders VALUES (3), (11)", "DROP TABLE high");
+        assertThat(follow()).contains("was not there at the last load");
+
+        execute("INSERT INTO orders VALUES (4)", high, "INSERT INTO orders VALUES (12)", "TRUNCATE high");
+        assertThat(load("max_rows => 1")).isEqualTo("loaded|1|0");
+        assertThat(follow()).contains("was not there at the last load");
     }
 
     @Test

@@ -74,6 +74,32 @@ class MirrorSlotTest extends MirrorFixture {
     }
 
     @Test
+    void statusTellsOfASlotThatNoPositionNeeds() throws SQLException {
+        assertThat(problems(Duration.ZERO)).isEmpty();
+        execute("SELECT pg_create_logical_replication_slot('" + slot() + "', 'pgoutput')");
+        assertThat(problems(Duration.ofDays(1))).containsExactly("leftover slot");
+        load("full => true");
+        assertThat(problems(Duration.ZERO)).isEmpty();
+
+        sql("TRUNCATE TABLE t");
+        assertThat(problems(Duration.ofDays(1))).containsExactly("leftover slot");
+    }
+
+    @Test
+    void aPublicationMustNameTheTable() throws SQLException {
+        sql("ALTER TABLE t SET TBLPROPERTIES (source.publication = 'wide')");
+        for (String tables : List.of("ALL TABLES", "TABLES IN SCHEMA " + schema)) {
+            execute("CREATE PUBLICATION wide FOR " + tables);
+            try {
+                assertRefused(call(), "by its name", "FOR TABLE");
+            } finally {
+                execute("DROP PUBLICATION wide");
+            }
+            assertThat(slots()).isEmpty();
+        }
+    }
+
+    @Test
     void anIdleMirrorLetsTheLogGo() throws SQLException {
         load();
         execute(

@@ -79,6 +79,44 @@ class MirrorTest extends MirrorFixture {
         assertThat(row("SELECT error FROM `t$rejects`")).contains("'infinity'");
     }
 
+    @Test
+    void whatDoesNotFitTheMirrorDoesNotStopIt() throws SQLException {
+        execute(
+                "CREATE TABLE orders (id bigint, code text, n int, body text, PRIMARY KEY (id, code))",
+                "INSERT INTO orders VALUES (1, 'ab', 0, '1')");
+        mirror("(id int NOT NULL, code char(2) NOT NULL, n int, body varchar(9700))");
+        load();
+
+        execute("INSERT INTO orders VALUES (5000000000, 'ab'), (1, 'abc')");
+        assertRefused(call(), "does not fit");
+        execute("DELETE FROM orders WHERE n IS NULL");
+        assertThat(follow()).isEmpty();
+
+        sql("ALTER TABLE t SET TBLPROPERTIES (onError = 'quarantine')");
+        execute("INSERT INTO orders SELECT id, 'ab', 0, %s FROM unnest('{2,3,5000000000}'::bigint[]) id"
+                .formatted(LARGE.formatted("id")));
+        assertThat(follow()).isEmpty();
+        execute("UPDATE orders SET n = 1 WHERE id = 2", "UPDATE orders SET body = body || body WHERE id = 3");
+        assertThat(follow()).isEmpty();
+        assertThat(rows("SELECT id FROM t")).containsExactlyInAnyOrder("1", "2");
+        assertThat(rows("SELECT error FROM `t$rejects`")).hasSize(2).allMatch(error -> error.contains("does not fit"));
+
+        execute("UPDATE orders SET id = 4 WHERE id > 4");
+        assertThat(follow()).contains("a row that the table does not have");
+    }
+
+    @Test
+    void aKeyThatCannotBeReadMayBeCorrected() throws SQLException {
+        execute(
+                "CREATE TABLE orders (day date PRIMARY KEY, body text)",
+                "INSERT INTO orders VALUES ('infinity', %s)".formatted(LARGE.formatted("1")));
+        mirror("", "onError = 'quarantine'");
+        load();
+
+        execute("UPDATE orders SET day = '2025-01-01'");
+        assertThat(follow()).contains("a row that the table does not have");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"DEFAULT", "FULL"})
     void largeValuesOutlastUpdatesThatLeaveThemAlone(String identity) throws SQLException {

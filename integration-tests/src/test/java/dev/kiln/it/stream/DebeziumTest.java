@@ -3,6 +3,7 @@ package dev.kiln.it.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kiln.embeddedkafka.KafkaBroker;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -154,6 +155,36 @@ class DebeziumTest extends KafkaLoads {
         assertRefused("ALTER TABLE t SET TBLPROPERTIES (sourceQuery = 'SELECT * FROM source')", "sourceQuery");
         sql("CREATE TABLE u (id int) TBLPROPERTIES (" + properties() + ")");
         assertRefused("CALL system.load(table => 'u')", "no uniqueKey");
+    }
+
+    @Test
+    void aBadMessageTakesItsKeysRowWithIt() throws Exception {
+        mirror(1, "id int NOT NULL, n int NOT NULL, day timestamp_ntz, body string");
+        sql("ALTER TABLE t SET TBLPROPERTIES (onError = 'quarantine')");
+        for (int id = 1; id <= 8; id++) {
+            send(0, "{'id':" + id + "}", event("c", null, "{'id':" + id + ",'n':0,'body':'old'}"));
+        }
+        sql(LOAD);
+        send(0, "{'id':1}", event("u", null, "{'id':1,'n':null}"));
+        assertThat(load("")).isEqualTo("loaded|0|1");
+
+        send(0, "{'id':2}", "oops");
+        send(0, "{'id':3}", event("u", null, "{'id':3,'n':1}"));
+        send(0, "{'id':3}", event("u", null, "{'id':3,'n':'x'}"));
+        send(0, null, event("u", "{'id':4}", "{'id':9,'n':1,'day':1000}"));
+        send(0, "{'id':5}", event("u", null, "{'id':5,'n':'x'}"));
+        send(0, "{'id':5}", event("u", null, "{'id':5,'n':5}"));
+        send(0, "{'id':6}", event("u", null, "{'id':6,'n':'x','body':'new'}"));
+        send(0, "{'id':6}", event("u", null, "{'id':6,'n':6,'body':'" + UNAVAILABLE + "'}"));
+        send(0, "{'id':7}", event("u", null, "{'id':7,'n':7,'body':'" + UNAVAILABLE + "'}"));
+        send(0, "{'id':'x'}", event("c", null, "{'id':'x','n':0}"));
+        sql(LOAD);
+
+        List<String> left = List.of("5|5|NULL", "7|7|old", "8|0|old");
+        assertThat(rows("SELECT id, n, body FROM t ORDER BY id")).isEqualTo(left);
+        assertThat(row("SELECT count(*) FROM `t$rejects`")).isEqualTo("8");
+        load("full => true");
+        assertThat(rows("SELECT id, n, body FROM t ORDER BY id")).isEqualTo(left);
     }
 
     private void mirror(int partitions, String columns) throws Exception {

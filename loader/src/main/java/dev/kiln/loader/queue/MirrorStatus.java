@@ -4,6 +4,10 @@ import dev.kiln.error.KilnException;
 import dev.kiln.loader.load.MirrorUpkeep;
 import dev.kiln.loader.queue.Status.Problem;
 import dev.kiln.metadata.TableDescriptor;
+import dev.kiln.metadata.job.JobFilter;
+import dev.kiln.metadata.job.JobKind;
+import dev.kiln.metadata.job.JobState;
+import dev.kiln.metadata.store.Jobs;
 import dev.kiln.metadata.store.TableEntry;
 import dev.kiln.metadata.store.TableRecord;
 import dev.kiln.metadata.store.Tables;
@@ -43,8 +47,11 @@ public final class MirrorStatus {
             try {
                 SourceSpec.in(table.properties())
                         .filter(SourceSpec::isMirrored)
-                        .flatMap(source -> new MirrorUpkeep(spark, source, warehouse.table(table.id())).lag())
-                        .flatMap(lag -> judge(name, lag, maxLag.orElseGet(() -> expectedLag(table))))
+                        .flatMap(source -> new MirrorUpkeep(spark, source, warehouse.table(table.id()))
+                                .lag()
+                                .map(lag -> judge(name, lag, maxLag.orElseGet(() -> expectedLag(table))))
+                                .orElseGet(() ->
+                                        unusedSlot(spark, warehouse.metastore().jobs(), table)))
                         .ifPresent(problems::add);
             } catch (KilnException e) {
                 problems.add(new Problem("unchecked mirror", name, null, e.getMessage()));
@@ -52,6 +59,22 @@ public final class MirrorStatus {
         }
         problems.addAll(leftoverSlots(spark, warehouse.metastore().tables()));
         return problems;
+    }
+
+    /** For a mirror that has no position, as when its first copy was killed. One that is still running needs the slot. */
+    private static Optional<Problem> unusedSlot(SparkSession spark, Jobs jobs, TableDescriptor table) {
+        JobFilter loads =
+                JobFilter.ALL.onTable(table.id()).ofKinds(List.of(JobKind.LOAD)).inStates(List.of(JobState.RUNNING));
+        if (!jobs.list(loads).stream().allMatch(jobs::isSilent)
+                || !Mirrors.hasSlot(spark, table.id(), table.properties())) {
+            return Optional.empty();
+        }
+        return Optional.of(
+                new Problem(
+                        "leftover slot",
+                        table.tableName().toString(),
+                        null,
+                        "It has no finished copy of its source, which keeps the log for it all the same. Load it with full => true, or drop it."));
     }
 
     private static List<Problem> leftoverSlots(SparkSession spark, Tables tables) {

@@ -37,6 +37,7 @@ import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.CharType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.VarcharType;
 
 /**
  * What each key of a source has come to. The rows have the source's columns, {@link #DELETED}, {@link #UNCHANGED},
@@ -52,6 +53,11 @@ public final class KeyedChanges {
     /** The key of that earlier row, in fields named {@code _0} and so on, or NULL unless the change gave it another. */
     public static final String ORIGIN = "_kiln_origin";
 
+    private static final String NO_EARLIER_ROW = "A message cannot be loaded: it leaves out a large value, and the"
+            + " row that has that is neither in an earlier message nor in the table. Have the connector take a"
+            + " snapshot. A table passes over such messages if it has onError = 'quarantine'.";
+    private static final String VALUE = "value";
+    private static final String LOST = "lost";
     private static final String LAST = "_kiln_last";
     private static final String KNOWN = "_kiln_known_";
     private static final String KEY = "_kiln_key_";
@@ -70,7 +76,8 @@ public final class KeyedChanges {
     }
 
     /**
-     * The last of each group's changes, in which an unchanged column has the last value that one of them gave it.
+     * The last of each group's changes, in which an unchanged column has the last value that one of them gave it. No
+     * value outlasts a delete, so a change that needs one from before gets a {@link Trace#ERROR}, if there is that column.
      *
      * @param sparse the columns that any change lists as unchanged
      */
@@ -78,10 +85,15 @@ public final class KeyedChanges {
         List<String> names = List.of(changes.columns());
         List<Column> aggregates = new ArrayList<>();
         List<Column> stillUnchanged = new ArrayList<>(List.of(lit(null).cast(DataTypes.StringType)));
+        Column loses =
+                names.contains(Trace.ERROR) ? col(DELETED).or(col(Trace.ERROR).isNotNull()) : col(DELETED);
+        List<Column> errors = new ArrayList<>(List.of(col(LAST).getField(Trace.ERROR)));
         for (String name : sparse) {
             String known = KNOWN + sparse.indexOf(name);
-            Column gives = not(col(DELETED)).and(not(array_contains(col(UNCHANGED), name)));
-            aggregates.add(max_by(struct(named(name)), when(gives, order)).as(known));
+            Column settles = loses.or(not(array_contains(col(UNCHANGED), name)));
+            aggregates.add(max_by(struct(named(name).as(VALUE), loses.as(LOST)), when(settles, order))
+                    .as(known));
+            errors.add(when(col(known).getField(LOST).and(not(col(LAST).getField(DELETED))), NO_EARLIER_ROW));
             stillUnchanged.add(when(col(known).isNull().and(not(col(LAST).getField(DELETED))), name));
         }
         if (names.contains(ORIGIN)) {
@@ -90,10 +102,11 @@ public final class KeyedChanges {
         Function<String, Column> result = name -> switch (name) {
             case UNCHANGED -> array_compact(array(columns(stillUnchanged.stream())));
             case ORIGIN -> col(ORIGIN);
+            case Trace.ERROR -> coalesce(columns(errors.stream()));
             default -> {
                 Column last = col(LAST).getField(name);
                 Column known = col(KNOWN + sparse.indexOf(name));
-                yield sparse.contains(name) ? when(known.isNull(), last).otherwise(known.getField(name)) : last;
+                yield sparse.contains(name) ? when(known.isNull(), last).otherwise(known.getField(VALUE)) : last;
             }
         };
         Column whole = struct(columns(names.stream().map(KeyedChanges::named)));
@@ -115,9 +128,14 @@ public final class KeyedChanges {
         sparse.forEach(name -> table.definition().findColumn(name).ifPresent(column -> wanted.put(name, column)));
         Dataset<Row> typed = rows;
         for (Map.Entry<String, TableColumn> column : wanted.entrySet()) {
-            typed = converted(typed, column.getKey(), column.getValue());
+            Column fault = faultIn(typed, column.getKey(), column.getValue());
+            typed = converted(
+                    typed.withColumn(Trace.ERROR, coalesce(col(Trace.ERROR), when(fault.notEqual(""), fault))),
+                    column.getKey(),
+                    column.getValue());
         }
-        Dataset<Row> pending = withEarlierKeys(typed.filter(isIncomplete()));
+        Dataset<Row> pending = withStoredKeys(
+                typed.filter(isIncomplete()), List.of(rows.columns()).contains(ORIGIN));
         String[] keys = numbered(KEY, table.key().size());
         Dataset<Row> sought = pending.select(columns(Stream.of(keys).map(functions::col)));
         long count = sparse.isEmpty() ? 0 : sought.count();
@@ -148,9 +166,9 @@ public final class KeyedChanges {
     }
 
     /** Makes bad rows of those that are incomplete. */
-    public KeyedChanges rejectingIncomplete(String error) {
+    public KeyedChanges rejectingIncomplete() {
         return new KeyedChanges(
-                rows.withColumn(Trace.ERROR, coalesce(col(Trace.ERROR), when(isIncomplete(), error))),
+                rows.withColumn(Trace.ERROR, coalesce(col(Trace.ERROR), when(isIncomplete(), NO_EARLIER_ROW))),
                 table,
                 conversions);
     }
@@ -160,33 +178,35 @@ public final class KeyedChanges {
         return rows.filter(not(col(DELETED)).or(col(Trace.ERROR).isNotNull())).drop(DELETED, UNCHANGED, ORIGIN);
     }
 
-    /** @param quarantines whether a row may yet be set aside, and must not leave its earlier self behind */
+    /**
+     * Without those that do not fit the table, and so were never in it.
+     *
+     * @param quarantines whether a row may yet be set aside, and must not leave its earlier self behind
+     */
     public Dataset<Row> deletedKeys(boolean quarantines) {
-        Dataset<Row> gone = quarantines ? rows : rows.filter(col(DELETED));
-        for (TableColumn column : table.key()) {
-            gone = gone.filter(col(column.quotedName()).isNotNull());
+        List<TableColumn> key = table.key();
+        Dataset<Row> gone = withStoredKeys(quarantines ? rows : rows.filter(col(DELETED)), false);
+        for (String name : numbered(KEY, key.size())) {
+            gone = gone.filter(col(name).isNotNull());
         }
-        return ColumnMatcher.match(gone, table.key(), conversions)
-                .select(columns(table.key().stream()
-                        .map(column ->
-                                asStored(col(column.quotedName()), column).as(column.name()))));
+        return gone.select(columns(
+                key.stream().map(column -> col(KEY + key.indexOf(column)).as(column.name()))));
     }
 
     private static Column isIncomplete() {
         return col(Trace.ERROR).isNull().and(size(col(UNCHANGED)).gt(0));
     }
 
-    private Dataset<Row> withEarlierKeys(Dataset<Row> changes) {
+    /** Adds each change's key as the table would have it, or else that of its {@link #ORIGIN}. */
+    private Dataset<Row> withStoredKeys(Dataset<Row> changes, boolean ofOrigins) {
         Dataset<Row> keyed = changes;
-        boolean mayMove = List.of(changes.columns()).contains(ORIGIN);
         for (int index = 0; index < table.key().size(); index++) {
             TableColumn column = table.key().get(index);
             Column own = col(column.quotedName());
-            keyed = converted(
-                            keyed.withColumn(
-                                    KEY + index, mayMove ? coalesce(col(ORIGIN).getField("_" + index), own) : own),
-                            KEY + index,
-                            column)
+            Column value = ofOrigins
+                    ? when(col(ORIGIN).isNull(), own).otherwise(col(ORIGIN).getField("_" + index))
+                    : own;
+            keyed = converted(keyed.withColumn(KEY + index, value), KEY + index, column)
                     .withColumn(KEY + index, asStored(col(KEY + index), column));
         }
         return keyed;
@@ -201,19 +221,31 @@ public final class KeyedChanges {
                         wanted.stream().map(column -> col(column.quotedName()).as(KNOWN + wanted.indexOf(column))))));
     }
 
+    /** A value that does not fit becomes NULL. */
     private Dataset<Row> converted(Dataset<Row> changes, String name, TableColumn column) {
-        Attribute value = Trees.output(Frames.planOf(changes)).stream()
+        Column value = Frames.column(ColumnMatcher.convert(attribute(changes, name), column, conversions));
+        return changes.withColumn(name, when(faultIn(changes, name, column).equalTo(""), value));
+    }
+
+    private Column faultIn(Dataset<Row> changes, String name, TableColumn column) {
+        return Frames.column(ColumnMatcher.faultIn(attribute(changes, name), column, conversions));
+    }
+
+    private static Attribute attribute(Dataset<Row> changes, String name) {
+        return Trees.output(Frames.planOf(changes)).stream()
                 .filter(attribute -> attribute.name().equals(name))
                 .findFirst()
                 .orElseThrow();
-        return changes.withColumn(name, Frames.column(ColumnMatcher.convert(value, column, conversions)));
     }
 
-    /** A write pads text for a column of {@code char}. */
+    /** A write pads text for a column of {@code char}, and cuts off the spaces that are too many for a {@code varchar}. */
     private static Column asStored(Column value, TableColumn column) {
         DataType declared = ScalaInterop.optional(
                         CharVarcharUtils.getRawType(column.field().metadata()))
                 .orElse(column.field().dataType());
+        if (declared instanceof VarcharType limited) {
+            return functions.substring(value, 1, limited.length());
+        }
         return declared instanceof CharType fixed ? functions.rpad(value, fixed.length(), " ") : value;
     }
 

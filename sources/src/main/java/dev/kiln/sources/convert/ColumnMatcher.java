@@ -22,10 +22,12 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Coalesce;
 import org.apache.spark.sql.catalyst.expressions.EvalMode;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
@@ -131,6 +133,20 @@ public final class ColumnMatcher {
                         name,
                         to,
                         converts(asDeclared, value) ? adviseOnDigits(name, to, conversions) : advice);
+            }
+        });
+    }
+
+    /** The error that {@link #match} would give for a value, as text. It is empty if the value fits, and NULL for NULL. */
+    public static Expression faultIn(Expression source, TableColumn column, Conversions conversions) {
+        Expression check =
+                limitLength(convert(new BoundReference(0, source.dataType(), true), column, conversions), column);
+        return new RowCheck(source, DataTypes.StringType, value -> {
+            try {
+                check.eval(new GenericInternalRow(new Object[] {value}));
+                return UTF8String.EMPTY_UTF8;
+            } catch (KilnException e) {
+                return UTF8String.fromString(e.getMessage());
             }
         });
     }

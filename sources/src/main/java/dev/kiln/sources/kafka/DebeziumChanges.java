@@ -19,9 +19,6 @@ import org.apache.spark.sql.types.StructType;
 
 /** What the keys of some of Debezium's events have come to. */
 public final class DebeziumChanges implements AutoCloseable {
-    private static final String NO_EARLIER_ROW = "A message cannot be loaded: it leaves out a large value, and the"
-            + " row that has that is neither in an earlier message nor in the table. Have the connector take a"
-            + " snapshot. A table passes over such messages if it has onError = 'quarantine'.";
 
     private final Destination table;
     private final Conversions conversions;
@@ -77,11 +74,13 @@ public final class DebeziumChanges implements AutoCloseable {
                         .drop(Trace.ORDER, DebeziumEvents.TRUNCATES),
                 table,
                 conversions);
-        KeyedChanges complete = (continues && !truncates ? changes.completed(sparse, spools) : changes)
-                .rejectingIncomplete(NO_EARLIER_ROW);
+        KeyedChanges complete =
+                (continues && !truncates ? changes.completed(sparse, spools) : changes).rejectingIncomplete();
         SourceDeletes deletes = truncates
                 ? SourceDeletes.TRUNCATION
-                : summary.getLong(2) > 0 ? SourceDeletes.of(complete.deletedKeys(quarantines)) : SourceDeletes.NONE;
+                : summary.getLong(2) > 0 || quarantines
+                        ? SourceDeletes.of(complete.deletedKeys(quarantines))
+                        : SourceDeletes.NONE;
         return new Result(complete.upserts(), deletes);
     }
 

@@ -21,9 +21,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes Debezium's change events out of their envelopes. Each becomes a plain JSON message with the row's fields and
@@ -80,6 +82,34 @@ final class DebeziumEvents implements Serializable {
                     .iterator();
         } catch (KilnException e) {
             return List.of(message.faulty(String.valueOf(e.getMessage()))).iterator();
+        }
+    }
+
+    /** The deletes that keep the earlier row from passing for current, when one that {@link #unwrap} gave is bad. */
+    Stream<Message> removalsFor(Message bad) {
+        Stream<ObjectNode> deletes = bad.isSound()
+                ? parsed(bad.value()).map(change -> keyIn(change.value()))
+                : Stream.concat(
+                                parsed(bad.key()),
+                                parsed(bad.raw())
+                                        .flatMap(event -> Stream.of(event.field("before"), event.field("after"))))
+                        .flatMap(this::deleteIfKeyed);
+        return deletes.distinct().map(change -> bad.unwrapped(change.toString().getBytes(UTF_8)));
+    }
+
+    private ObjectNode keyIn(JsonNode change) {
+        ObjectNode delete = Json.object();
+        change.properties().stream()
+                .filter(field -> keysOf(key).contains(Names.key(field.getKey())))
+                .forEach(field -> delete.set(field.getKey(), field.getValue()));
+        return marked(delete, true, List.of());
+    }
+
+    private Stream<ObjectNode> deleteIfKeyed(Described row) {
+        try {
+            return Stream.of(delete(row));
+        } catch (KilnException e) {
+            return Stream.empty();
         }
     }
 
@@ -191,6 +221,10 @@ final class DebeziumEvents implements Serializable {
         } catch (IllegalArgumentException e) {
             return Optional.empty();
         }
+    }
+
+    private static Stream<Described> parsed(byte @Nullable [] json) {
+        return Optional.ofNullable(json).flatMap(DebeziumEvents::parse).stream();
     }
 
     private static KilnException bad(String clause) {

@@ -34,7 +34,7 @@ record Message(
     }
 
     Message unwrapped(byte[] content) {
-        return new Message(topic, partition, offset, timestamp, timestampType, key, content, new Envelope(value, null));
+        return new Message(topic, partition, offset, timestamp, timestampType, key, content, new Envelope(raw(), null));
     }
 
     Message faulty(String fault) {
@@ -44,6 +44,10 @@ record Message(
     /** The value as the topic has it. */
     byte @Nullable [] raw() {
         return envelope == null ? value : envelope.value();
+    }
+
+    boolean isSound() {
+        return envelope == null || envelope.fault() == null;
     }
 
     void requireSound() {

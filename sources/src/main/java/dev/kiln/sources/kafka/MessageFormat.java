@@ -81,7 +81,11 @@ public final class MessageFormat implements Serializable {
     }
 
     boolean accepts(Message message) {
-        return toRow(message).isNullAt(columns.length() + 2);
+        return isGood(toRow(message));
+    }
+
+    boolean isGood(InternalRow row) {
+        return row.isNullAt(columns.length() + 2);
     }
 
     InternalRow toRow(Message message) {

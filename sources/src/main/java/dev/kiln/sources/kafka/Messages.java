@@ -6,6 +6,7 @@ import dev.kiln.sources.convert.Typing;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Dataset;
@@ -88,6 +89,23 @@ public final class Messages {
     /** With the columns of {@link Trace}. */
     public Dataset<Row> rows(MessageFormat format) {
         JavaRDD<InternalRow> rows = rdd().map(format::toRow);
+        return Frames.of(spark, rows.rdd(), format.schema());
+    }
+
+    /** The {@link #rows} of messages that were {@link #unwrapped}. Each that is bad also deletes the keys that it names. */
+    public Dataset<Row> changes(MessageFormat format, Typing typing, List<String> key, DebeziumOptions options) {
+        DebeziumEvents events = new DebeziumEvents(typing, key, partitions == 1, options);
+        JavaRDD<InternalRow> rows = rdd().flatMap(message -> {
+            InternalRow row = format.toRow(message);
+            return format.isGood(row)
+                    ? List.of(row).iterator()
+                    : Stream.concat(
+                                    Stream.of(row),
+                                    events.removalsFor(message)
+                                            .map(format::toRow)
+                                            .filter(format::isGood))
+                            .iterator();
+        });
         return Frames.of(spark, rows.rdd(), format.schema());
     }
 

@@ -50,6 +50,7 @@ final class Backlog {
             @Nullable List<UTF8String> origin) {}
 
     private final TupleLayout layout;
+    private final Set<Integer> relations;
     private final int[] keyPlaces;
     private final Set<String> unchangedColumns = new TreeSet<>();
     private Map<List<UTF8String>, Latest> held = new HashMap<>();
@@ -59,10 +60,13 @@ final class Backlog {
     private long changes;
     private boolean deletes;
     private int truncatedIn = -1;
+    private @Nullable Relation described;
     private @Nullable String obstacle;
 
-    Backlog(TupleLayout layout) {
+    /** @param relations the table, and the partitions that it has had throughout */
+    Backlog(TupleLayout layout, Set<Integer> relations) {
         this.layout = layout;
+        this.relations = relations;
         this.keyPlaces = layout.key().stream().mapToInt(layout.used()::indexOf).toArray();
     }
 
@@ -80,6 +84,7 @@ final class Backlog {
 
     void add(ByteBuffer message) {
         Event event = PgOutput.decode(message);
+        watchPartitions(event);
         if (event instanceof Relation relation && relation.oid() == layout.oid()) {
             layout.placesIn(relation)
                     .ifPresentOrElse(
@@ -125,6 +130,19 @@ final class Backlog {
     /** Once every segment has been taken. */
     BacklogSummary summary(Lsn end) {
         return new BacklogSummary(end, changes, segment, truncatedIn, deletes, List.copyOf(unchangedColumns), obstacle);
+    }
+
+    /**
+     * A partition's change is sent as its root's, but the first one comes right after a description of the partition.
+     * The log does not tell when a partition is truncated, detached or dropped.
+     */
+    private void watchPartitions(Event event) {
+        if (event instanceof RowChange
+                && described != null
+                && relations.contains(described.oid()) != event.changes(layout.oid())) {
+            obstacle = "rows changed in a partition that was not there at the last load";
+        }
+        described = event instanceof Relation relation ? relation : null;
     }
 
     private void apply(RowChange change) {

@@ -10,6 +10,7 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.commons.lang3.SerializationUtils;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
@@ -31,7 +32,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param maxChanges after which it ends with the transaction
  */
-record BacklogRead(ReplicationSlot slot, String publication, TupleLayout layout, Lsn start, Lsn end, long maxChanges)
+record BacklogRead(
+        ReplicationSlot slot,
+        String publication,
+        TupleLayout layout,
+        Set<Integer> relations,
+        Lsn start,
+        Lsn end,
+        long maxChanges)
         implements FlatMapFunction<Integer, InternalRow> {
     private static final String SUMMARY = "_kiln_summary";
 
@@ -75,7 +83,7 @@ record BacklogRead(ReplicationSlot slot, String publication, TupleLayout layout,
 
     private final class Segments implements Iterator<InternalRow> {
         private final WalStream stream;
-        private final Backlog backlog = new Backlog(layout);
+        private final Backlog backlog = new Backlog(layout, relations);
         private Iterator<@Nullable Object[]> segment = Collections.emptyIterator();
         private boolean read;
         private boolean summarized;

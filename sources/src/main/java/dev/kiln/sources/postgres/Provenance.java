@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -33,7 +34,7 @@ record Provenance(
         int attributes,
         List<Copied> columns,
         Map<String, String> files,
-        Map<String, String> labels) {
+        Map<String, String> types) {
 
     /** @param into the physical name of the mirror's column, which is empty if the load is only adding it */
     record Copied(int number, String name, long type, String version, String into) {}
@@ -56,10 +57,8 @@ record Provenance(
                                         .map(TableColumn::physicalName)
                                         .orElse("")))
                         .toList(),
-                table.leaves().stream()
-                        .collect(Collectors.toMap(
-                                leaf -> Long.toString(leaf.oid()), leaf -> Long.toString(leaf.file()))),
-                table.labels());
+                table.leaves().stream().collect(Collectors.toMap(leaf -> Long.toString(leaf.oid()), Leaf::file)),
+                table.types());
     }
 
     static Provenance parse(JsonNode json) {
@@ -78,7 +77,7 @@ record Provenance(
                 json.required("attributes").asInt(),
                 columns,
                 Json.strings(json.required("files")),
-                Json.strings(json.required("labels")));
+                Json.strings(json.required("types")));
     }
 
     JsonNode toJson() {
@@ -95,8 +94,20 @@ record Provenance(
                 .put("version", column.version())
                 .put("into", column.into()));
         json.set("files", Json.of(new TreeMap<>(files)));
-        json.set("labels", Json.of(new TreeMap<>(labels)));
+        json.set("types", Json.of(new TreeMap<>(types)));
         return json;
+    }
+
+    /** The ids of the table and its partitions, as the log has them. */
+    Set<Integer> relations() {
+        return files.keySet().stream().map(Integer::parseUnsignedInt).collect(Collectors.toSet());
+    }
+
+    /** For a load that stops short of the log's end, and so cannot know that the newer partitions had no changes. */
+    Provenance withPartitionsOf(Provenance earlier) {
+        Map<String, String> known = new TreeMap<>(files);
+        known.keySet().retainAll(earlier.files.keySet());
+        return new Provenance(server, table, publication, attributes, columns, known, types);
     }
 
     /**
@@ -115,10 +126,9 @@ record Provenance(
         if (!publication.equals(earlier.publication)) {
             return Optional.of("its publication was dropped or altered");
         }
-        if (earlier.labels.entrySet().stream()
-                .anyMatch(label ->
-                        !labels.getOrDefault(label.getKey(), label.getValue()).equals(label.getValue()))) {
-            return Optional.of("a value of an enumeration was renamed");
+        // What is new may have been used and then renamed, which the catalog does not show.
+        if (!earlier.types.entrySet().containsAll(types.entrySet())) {
+            return Optional.of("an enumeration or a composite type in its columns is new or was altered");
         }
         boolean rewritten = !files.entrySet().containsAll(earlier.files.entrySet());
         if (source.partitioned() && rewritten) {
@@ -154,6 +164,9 @@ record Provenance(
                 now,
                 now.number() <= attributes
                         || added.backfilled()
+                        || mirror.findColumn(now.name())
+                                .flatMap(TableColumn::initialValue)
+                                .isPresent()
                         || rewritten
                         || mayHaveNamesake
                         || columns.stream().anyMatch(column -> fill(column, now)));

@@ -14,12 +14,16 @@ import java.util.Optional;
 record Publication(String name, boolean managed) {
     private static final String NO_PRIVILEGE = "42501";
 
-    /** The row filter and the list of columns are read through JSON, since servers before 15 have neither. */
+    /**
+     * It must name the table. One that is published with its schema or database can leave and come back without a trace,
+     * as by being unlogged for a while. The row filter and the list of columns are read through JSON, since servers
+     * before 15 have neither.
+     */
     private static final String DESCRIBE = """
             SELECT concat_ws('.', p.oid, p.xmin, r.oid) FROM pg_catalog.pg_publication p
             JOIN pg_catalog.pg_class t ON t.oid = ?::oid
             JOIN pg_catalog.pg_namespace n ON n.oid = t.relnamespace
-            LEFT JOIN pg_catalog.pg_publication_rel r ON r.prpubid = p.oid AND r.prrelid = t.oid
+            JOIN pg_catalog.pg_publication_rel r ON r.prpubid = p.oid AND r.prrelid = t.oid
             WHERE p.pubname = ? AND p.pubinsert AND p.pubupdate AND p.pubdelete AND p.pubtruncate
               AND to_jsonb(r) ->> 'prqual' IS NULL AND to_jsonb(r) ->> 'prattrs' IS NULL
               AND EXISTS (
@@ -41,7 +45,8 @@ record Publication(String name, boolean managed) {
         if (version.isEmpty() && !managed) {
             throw ErrorCode.INVALID_SOURCE.error("source.publication is " + name
                     + ", which does not exist or does not publish every change of " + table.name()
-                    + ", with all its rows and columns. Have the table's owner run " + definition(table) + ".");
+                    + ", by its name and with all its rows and columns. Have the table's owner run " + definition(table)
+                    + ".");
         }
         return version;
     }

@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
  * @param name with its schema, as SQL
  * @param attributes with those that were dropped
  * @param leaves the table itself, or its partitions
- * @param labels of the enumerations that its columns have, by their ids
+ * @param types a digest of each enumeration and composite type in its columns, by their ids
  */
 record PublishedTable(
         long oid,
@@ -25,7 +25,7 @@ record PublishedTable(
         List<Attribute> attributes,
         List<Leaf> leaves,
         List<UniqueIndex> indexes,
-        Map<String, String> labels) {
+        Map<String, String> types) {
 
     private static final String TABLE = """
             SELECT t.oid, format('%I.%I', n.nspname, t.relname), t.relkind, t.relhassubclass AND t.relkind = 'r'
@@ -47,7 +47,10 @@ record PublishedTable(
 
     /** An index that is deferrable or not valid is no replica identity, whatever the table says. */
     private static final String LEAVES = TREE + """
-            SELECT t.oid, t.oid::regclass::text, t.relfilenode, t.relkind = 'p', t.relkind <> 'f' AND t.relpersistence = 'p',
+            SELECT t.oid, t.oid::regclass::text,
+              concat_ws('.', t.relfilenode, (
+                SELECT h.xmin FROM pg_catalog.pg_inherits h WHERE h.inhrelid = t.oid AND t.relispartition)),
+              t.relkind = 'p', t.relkind <> 'f' AND t.relpersistence = 'p',
               ARRAY(
                 SELECT a.attname::text FROM pg_catalog.pg_attribute a
                 WHERE a.attrelid = t.oid AND a.attnum > 0 AND (t.relreplident = 'f' OR EXISTS (
@@ -67,11 +70,24 @@ record PublishedTable(
             GROUP BY i.indexrelid, 1, 2 HAVING bool_and(coalesce(a.attnotnull, false))
             ORDER BY 1 DESC, 2 DESC, i.indexrelid""";
 
-    private static final String LABELS = """
-            SELECT DISTINCT e.oid::text, e.enumlabel FROM pg_catalog.pg_attribute a
-            JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
-            JOIN pg_catalog.pg_enum e ON e.enumtypid IN (t.oid, t.typelem, t.typbasetype)
-            WHERE a.attrelid = ?::oid""";
+    /**
+     * Goes down through arrays, domains, fields and ranges; servers before 14 have no multiranges. A value's text lacks
+     * the names of its fields, and a field that was dropped has the type 0.
+     */
+    private static final String TYPES = """
+            WITH RECURSIVE used(oid) AS (
+              SELECT atttypid FROM pg_catalog.pg_attribute WHERE attrelid = ?::oid AND attnum > 0
+              UNION
+              SELECT part.oid FROM used JOIN pg_catalog.pg_type t ON t.oid = used.oid CROSS JOIN LATERAL (
+                VALUES (t.typelem), (t.typbasetype)
+                UNION ALL SELECT atttypid FROM pg_catalog.pg_attribute WHERE attrelid = t.typrelid AND attnum > 0
+                UNION ALL SELECT r.rngsubtype FROM pg_catalog.pg_range r
+                WHERE r.rngtypid = t.oid OR (t.typtype = 'm' AND to_jsonb(r) ->> 'rngmultitypid' = t.oid::text)) part(oid))
+            SELECT t.oid::text, encode(sha256(convert_to(concat(
+              ARRAY(SELECT (e.oid, e.enumlabel)::text FROM pg_catalog.pg_enum e WHERE e.enumtypid = t.oid ORDER BY e.oid),
+              ARRAY(SELECT atttypid FROM pg_catalog.pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 ORDER BY attnum)),
+              'UTF8')), 'base64')
+            FROM used JOIN pg_catalog.pg_type t ON t.oid = used.oid WHERE t.typtype IN ('e', 'c')""";
 
     /**
      * @param version changes when the column is altered
@@ -87,10 +103,10 @@ record PublishedTable(
             boolean backfilled) {}
 
     /**
-     * @param file changes when the rows are truncated or rewritten
+     * @param file changes when the rows are truncated or rewritten, and when a partition is attached again
      * @param identity the columns that the log has of a row that is deleted
      */
-    record Leaf(long oid, String name, long file, boolean partitioned, boolean logged, List<String> identity) {}
+    record Leaf(long oid, String name, String file, boolean partitioned, boolean logged, List<String> identity) {}
 
     /** One that no row escapes, not even within a transaction. */
     record UniqueIndex(List<String> columns) {}
@@ -144,12 +160,12 @@ record PublishedTable(
                         row -> new Leaf(
                                 row.getLong(1),
                                 row.getString(2),
-                                row.getLong(3),
+                                row.getString(3),
                                 row.getBoolean(4),
                                 row.getBoolean(5),
                                 names(row, 6))),
                 session.list(Clause.of(INDEXES, oid), row -> new UniqueIndex(names(row, 3))),
-                session.list(Clause.of(LABELS, oid), row -> Map.entry(row.getString(1), row.getString(2))).stream()
+                session.list(Clause.of(TYPES, oid), row -> Map.entry(row.getString(1), row.getString(2))).stream()
                         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
     }
 

@@ -84,6 +84,7 @@ public final class Replication implements AutoCloseable {
                         subscription.slot(),
                         subscription.publication().name(),
                         layout,
+                        from.provenance().relations(),
                         from.lsn(),
                         source.end(),
                         maxChanges.orElse(Long.MAX_VALUE))
@@ -92,8 +93,11 @@ public final class Replication implements AutoCloseable {
         if (summary.obstacle() != null) {
             return copyAgain(summary.obstacle());
         }
-        Optional<MirrorPosition> end = Optional.of(new MirrorPosition(summary.end(), outlook.provenance()));
-        if (summary.changes() == 0 && outlook.provenance().equals(from.provenance())) {
+        Provenance provenance = summary.changes() < maxChanges.orElse(Long.MAX_VALUE)
+                ? outlook.provenance()
+                : outlook.provenance().withPartitionsOf(from.provenance());
+        Optional<MirrorPosition> end = Optional.of(new MirrorPosition(summary.end(), provenance));
+        if (summary.changes() == 0 && provenance.equals(from.provenance())) {
             return new Step(
                     Optional.empty(),
                     SourceDeletes.NONE,

@@ -75,10 +75,19 @@ final class TupleDecoder implements Serializable {
         row[width + 1] = text.getArray(readers.length + 1).copy();
         if (!text.isNullAt(readers.length + 2)) {
             ArrayData origin = text.getArray(readers.length + 2);
-            row[width + 2] = new GenericInternalRow(IntStream.range(0, keyPlaces.length)
-                    .mapToObj(index -> readers[keyPlaces[index]].read(origin.getUTF8String(index)))
-                    .toArray());
+            row[width + 2] = keyOf(origin);
         }
         return new GenericInternalRow(row);
+    }
+
+    /** One that cannot be read is all NULL, and so is no row's. */
+    private InternalRow keyOf(ArrayData text) {
+        try {
+            return new GenericInternalRow(IntStream.range(0, keyPlaces.length)
+                    .mapToObj(index -> readers[keyPlaces[index]].read(text.getUTF8String(index)))
+                    .toArray());
+        } catch (KilnException e) {
+            return new GenericInternalRow(keyPlaces.length);
+        }
     }
 }
