@@ -96,6 +96,18 @@ abstract class RemoteWarehouse extends KilnSpark {
     }
 
     @Test
+    void readsLargePartsFromBeforeAChangeOfColumns() {
+        sql(
+                "CREATE TABLE t TBLPROPERTIES (orderByKey = 's.k, id', tokenIndexKey = 'line') AS SELECT int(id) AS id, named_struct('k', id % 3, 'a', 1) AS s,"
+                        + " concat(repeat('x', 100), ' word', id % 1000) AS line FROM range(0, 120000, 1, 1)",
+                "ALTER TABLE t ALTER COLUMN id TYPE bigint", "ALTER TABLE t ADD COLUMNS (s.b int, n int DEFAULT 7)");
+        assertThat(row("SELECT sum(n) FROM t")).isEqualTo("840000");
+        assertThat(row("SELECT count(*) FROM t WHERE s.k = 1 AND id < 10")).isEqualTo("3");
+        assertThat(row("SELECT count(*), count(s.b) FROM t WHERE line LIKE '% word777'"))
+                .isEqualTo("120|0");
+    }
+
+    @Test
     void keepsParquetParts() {
         sql(
                 "CREATE TABLE t USING parquet PARTITIONED BY (p) AS " + ROWS,

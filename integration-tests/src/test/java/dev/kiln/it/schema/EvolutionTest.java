@@ -1,5 +1,4 @@
 package dev.kiln.it.schema;
-import org.apache.spark.SparkException;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -22,6 +21,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.spark.SparkException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -194,15 +194,20 @@ class EvolutionTest extends KilnSpark {
 
     @Test
     void aLoadGivesItsDefaultToAColumnThatTheSourceLacks(@TempDir Path files) throws IOException {
-        Files.writeString(files.resolve("a.csv"), "id\n1\n");
+        Files.writeString(Files.createDirectory(files.resolve("csv")).resolve("a.csv"), "id\n1\n");
+        Files.writeString(Files.createDirectory(files.resolve("json")).resolve("a.json"), "{\"id\": 1}\n");
         sql(
                 "CREATE TABLE src AS SELECT 1 AS id",
                 "CREATE TABLE t (id int, state string NOT NULL DEFAULT 'open') TBLPROPERTIES (source = 'src')",
                 "CREATE TABLE u (id int, state string DEFAULT 'open') TBLPROPERTIES (sourceFormat = 'csv', source = '"
-                        + files + "')",
+                        + files.resolve("csv") + "')",
+                "CREATE TABLE v (id int, state string DEFAULT 'open') TBLPROPERTIES (sourceFormat = 'json', source = '"
+                        + files.resolve("json") + "')",
+                "CALL system.load('v')",
                 "CALL system.load('t')",
                 "CALL system.load('u')");
         assertThat(rows("SELECT * FROM t UNION ALL SELECT * FROM u")).containsExactly("1|open", "1|open");
+        assertThat(rows("SELECT * FROM v")).containsExactly("1|open");
     }
 
     @Test

@@ -171,12 +171,7 @@ public final class Transaction implements AutoCloseable {
      * change of names, order, comments, properties or indexes, and after columns are added or dropped.
      */
     public void requireLayout(TableDefinition expected, Snapshot newest) {
-        requireLayout(expected, newest.definition());
-    }
-
-    /** The same, for a change that gives the table the definition {@code current}. */
-    public void requireLayout(TableDefinition expected, TableDefinition current) {
-        if (!Compatibility.accepts(current, expected)) {
+        if (!Compatibility.accepts(newest.definition(), expected)) {
             throw conflict("its columns or layout changed meanwhile");
         }
     }
