@@ -17,7 +17,11 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.BoundReference;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.InterpretedUnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.StructType;
@@ -47,7 +51,7 @@ public record SmallInsert(PinnedTable table, List<UnsafeRow> rows, Optional<Requ
         table.requireWritable();
         Checks checks = new Checks(table.definition());
         RowChecksum checksums = new RowChecksum(checks.schema);
-        UnsafeProjection compact = UnsafeProjection.create(checks.schema);
+        UnsafeProjection compact = compacting(checks.schema);
         List<UnsafeRow> rows = new ArrayList<>();
         long bytes = 0;
         long checksum = 0;
@@ -73,6 +77,13 @@ public record SmallInsert(PinnedTable table, List<UnsafeRow> rows, Optional<Requ
     /** The same rows, where a repeat is told by other means than their values. */
     public SmallInsert knownAs(Optional<Request> other) {
         return new SmallInsert(table, rows, other, bytes);
+    }
+
+    /** To generate code for it would cost more than all else that is done to a few rows. */
+    private static UnsafeProjection compacting(StructType schema) {
+        return new InterpretedUnsafeProjection(IntStream.range(0, schema.length())
+                .mapToObj(index -> new BoundReference(index, schema.fields()[index].dataType(), true))
+                .toArray(Expression[]::new));
     }
 
     /** Does to a row what a {@link RowWriter} will. */

@@ -2,6 +2,7 @@ package dev.kiln.it.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -10,6 +11,7 @@ import dev.kiln.bridge.write.SmallInsert;
 import dev.kiln.it.storage.Held;
 import dev.kiln.server.access.Caller;
 import dev.kiln.server.http.Listening;
+import dev.kiln.server.insert.ValuesInsert;
 import dev.kiln.server.query.QueryEngine;
 import dev.kiln.server.query.QueryLimits;
 import dev.kiln.server.query.RunningQuery;
@@ -33,6 +35,8 @@ import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.execution.CommandExecutionMode;
+import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -139,6 +143,61 @@ class SharedInsertsTest extends ApiFixture {
         post(manager, "{'rows': [{'id': 4}], 'request_id': 'first'}").expectError(400, "different write", "version 1");
 
         assertThat(rows("SELECT id, trim(code) FROM t ORDER BY id")).containsExactly("1|a", "2|b", "3|C");
+    }
+
+    @Test
+    void literalsThatAreNotAnalysedAgainGiveSparksRowsAndErrors() throws Exception {
+        String columns = " (id int NOT NULL, price decimal(4, 1), code char(2), at timestamp)";
+        sql("CREATE TABLE t" + columns, "CREATE TABLE expected" + columns);
+        UserSession session = session();
+        for (String statement : List.of(
+                "INSERT INTO ? VALUES (1L, 1.25, 'a', date'2025-01-01')",
+                "INSERT INTO ? VALUES (-2L, 2.35, 'bc ', date'2025-01-02'), (3, 1, '', date'2025-01-03')",
+                "INSERT INTO ? VALUES (4L, 9.99, 'd', date'2025-01-04')",
+                "INSERT INTO ? VALUES (5000000000L, 1.25, 'a', date'2025-01-01')",
+                "INSERT INTO ? VALUES (5L, 1.25, 'long', date'2025-01-01')",
+                "INSERT INTO ? VALUES (NULL, 1.25, 'a', date'2025-01-01')",
+                "SET spark.sql.session.timeZone = Asia/Tokyo",
+                "INSERT INTO ? VALUES (6L, 1.25, 'a', date'2025-01-01')",
+                "INSERT INTO ? (id, price) VALUES (7, 8)",
+                "INSERT INTO ? (price, id) VALUES (9, 10)",
+                "INSERT INTO ? (price, id) VALUES (1000, 11)",
+                "ALTER TABLE ? ALTER COLUMN price TYPE decimal(9, 2)",
+                "INSERT INTO ? (price, id) VALUES (1000, 11)",
+                "INSERT INTO ? (price, id) VALUES (1001, 12)")) {
+            Throwable alone = catchThrowable(() -> sql(statement.replace("?", "expected")));
+            Throwable shared = catchThrowable(() -> run(session, statement.replace("?", "t")));
+            assertThat(shared == null).as(statement).isEqualTo(alone == null);
+        }
+
+        assertThat(rows("TABLE t")).hasSize(9).containsExactlyInAnyOrderElementsOf(rows("TABLE expected"));
+        sql("DROP TABLE t");
+        assertThatThrownBy(() -> run(session, "INSERT INTO t (price, id) VALUES (1, 1)"))
+                .hasMessageContaining("cannot be found");
+    }
+
+    @Test
+    void onlyLiteralsAreSparedAnalysis() throws Exception {
+        sql("CREATE TABLE t (id int, at timestamp DEFAULT current_timestamp())");
+        ValuesInsert values = new ValuesInsert(spark, catalog());
+        String insert = "INSERT INTO " + catalog().name() + "." + table("t").name();
+        List<Boolean> analysed = new ArrayList<>();
+        for (String rest : List.of(
+                " VALUES (1, NULL)",
+                " VALUES (-2, NULL)",
+                " (id) VALUES (3)",
+                " (id) VALUES (4)",
+                " VALUES (5, now())",
+                " VALUES (6, now())")) {
+            QueryExecution statement = spark.sessionState()
+                    .executePlan(
+                            spark.sessionState().sqlParser().parsePlan(insert + rest), CommandExecutionMode.SKIP());
+            assertThat(spark.withActive(() -> values.of(statement, Optional.empty())))
+                    .isPresent();
+            analysed.add(statement.tracker().phases().contains("analysis"));
+        }
+
+        assertThat(analysed).containsExactly(true, false, true, true, true, true);
     }
 
     @Test

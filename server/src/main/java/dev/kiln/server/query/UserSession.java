@@ -31,6 +31,7 @@ public final class UserSession {
     private final SparkSession spark;
     private final InternalCatalog catalog;
     private final Credential credential;
+    private final ValuesInsert values;
     private Caller caller;
 
     UserSession(QueryEngine engine, SparkSession spark, String catalog, Credential credential, Caller caller) {
@@ -39,6 +40,7 @@ public final class UserSession {
         this.catalog = (InternalCatalog)
                 spark.withActive(() -> spark.sessionState().catalogManager().catalog(catalog));
         this.credential = credential;
+        this.values = new ValuesInsert(spark, this.catalog);
         this.caller = caller;
         change(current -> new SchemaStatements(spark, this.catalog, current).enterHome());
     }
@@ -119,7 +121,7 @@ public final class UserSession {
     /** Writes a small {@code INSERT ... VALUES} with those of other clients, if there is room for it among them. */
     private boolean sharesCommit(QueryExecution execution, RunningQuery<TypedRows> query) {
         SessionRequest request = SessionRequest.ofActiveSession();
-        boolean isWritten = ValuesInsert.of(spark, execution.analyzed(), request.id())
+        boolean isWritten = values.of(execution, request.id())
                 .flatMap(insert -> engine.inserts().write(insert, query::giveUpSlot))
                 .isPresent();
         if (isWritten) {

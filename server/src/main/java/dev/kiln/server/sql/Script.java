@@ -27,21 +27,24 @@ import picocli.CommandLine.ExitCode;
 public final class Script {
     private static final char BYTE_ORDER_MARK = '\uFEFF';
 
+    private static final int CHUNK = 1 << 20;
+
     private final String name;
     private final Reader reader;
-    private final char[] buffer = new char[1 << 20];
+    private final char[] buffer;
     private final StatementSplitter splitter = new StatementSplitter();
     private final Queue<Statement> ready = new ArrayDeque<>();
     private boolean started;
     private boolean ended;
 
-    private Script(String name, Reader reader) {
+    private Script(String name, Reader reader, int chunk) {
+        this.buffer = new char[chunk];
         this.name = name;
         this.reader = reader;
     }
 
     public static Script of(String text) {
-        return new Script("", new StringReader(text));
+        return new Script("", new StringReader(text), Math.min(CHUNK, text.length() + 1));
     }
 
     /** Decodes the whole file first, so that none of a badly encoded one runs. A pipe can be read only once. */
@@ -52,7 +55,8 @@ public final class Script {
                     whole.transferTo(Writer.nullWriter());
                 }
             }
-            return new Script(file.toString(), new InputStreamReader(Files.newInputStream(file), UTF_8.newDecoder()));
+            return new Script(
+                    file.toString(), new InputStreamReader(Files.newInputStream(file), UTF_8.newDecoder()), CHUNK);
         } catch (IOException e) {
             throw unreadable(file.toString(), e);
         }
@@ -60,7 +64,7 @@ public final class Script {
 
     /** Yields each statement as soon as its semicolon arrives. */
     public static Script streaming(InputStream in) {
-        return new Script("standard input", new InputStreamReader(in, UTF_8.newDecoder()));
+        return new Script("standard input", new InputStreamReader(in, UTF_8.newDecoder()), CHUNK);
     }
 
     /** Returns the exit code. */
@@ -89,7 +93,7 @@ public final class Script {
 
     private Optional<Statement> next(IntSupplier maxLength) {
         while (ready.isEmpty() && !ended) {
-            if (splitter.unfinishedLength() > buffer.length && splitter.unfinishedLength() > maxLength.getAsInt()) {
+            if (splitter.unfinishedLength() > CHUNK && splitter.unfinishedLength() > maxLength.getAsInt()) {
                 String place = splitter.unfinished().map(this::locate).orElse(name);
                 throw Limit.STATEMENT_LENGTH.exceededBy(
                         place.isEmpty() ? "A statement" : "The statement in " + place + ",", maxLength.getAsInt());
