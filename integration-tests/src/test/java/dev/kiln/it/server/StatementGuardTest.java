@@ -303,6 +303,20 @@ class StatementGuardTest extends ServerFixture {
     }
 
     @Test
+    void anInsertThatNeedsNoAnalysisStillNeedsItsRole() throws InterruptedException {
+        Users users = backend().metastore().users();
+        users.grant(userName("manager"), other, Role.MANAGER);
+        UserSession session = open("manager");
+        String insert = "INSERT INTO " + other + ".t VALUES (1, 0)";
+        run(session, insert);
+
+        users.grant(userName("manager"), other, Role.READER);
+
+        assertForbidden(session, insert);
+        assertThat(rows("TABLE " + other + ".t")).hasSize(2);
+    }
+
+    @Test
     void aResultThatIsTooLargeIsRefused() {
         engine.close();
         engine = new QueryEngine(backend(), new QueryLimits(Optional.empty(), 100, 8 << 20, 4, 4, Duration.ZERO));
