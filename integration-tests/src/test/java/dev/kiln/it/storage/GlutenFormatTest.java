@@ -187,11 +187,17 @@ class GlutenFormatTest extends KilnSpark {
     }
 
     @Test
-    void noPartNameIsUsedTwiceAndNoDeletionLeavesAMask() throws IOException {
+    void aDeletionIsDeltasVectorUntilAMergeMakesANewPart() throws IOException {
         createWithRows(10);
         sql("DELETE FROM t WHERE id = 3");
 
         assertThat(actions(1, "add")).singleElement().satisfies(add -> {
+            assertThat(add.get("path")).isEqualTo(actions(0, "add").get(0).get("path"));
+            assertThat(add.at("/deletionVector/cardinality").asLong()).isEqualTo(1);
+            assertThat(add.get("stats").asText()).contains("\"numRecords\":10,", "\"tightBounds\":false");
+        });
+        sql("CALL system.optimize('t')");
+        assertThat(actions(2, "add")).singleElement().satisfies(add -> {
             assertThat(add.get("path")).isNotEqualTo(actions(0, "add").get(0).get("path"));
             assertThat(add.has("deletionVector")).isFalse();
             assertThat(Json.parse(add.get("stats").asText()).get("numRecords").asLong())

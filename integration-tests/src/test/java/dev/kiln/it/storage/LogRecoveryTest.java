@@ -160,8 +160,8 @@ class LogRecoveryTest extends OwnWarehouse {
         String written = Files.readString(commit);
         Files.writeString(commit, written.replace("formatVersion\\\":1", "formatVersion\\\":99"));
         assertUnreadable("format version 99", "Upgrade Kiln");
-        Files.writeString(commit, written.replace("\"readerFeatures\":[", "\"readerFeatures\":[\"deletionVectors\","));
-        assertUnreadable("deletionVectors", "Upgrade Kiln");
+        Files.writeString(commit, written.replace("\"readerFeatures\":[", "\"readerFeatures\":[\"v2Checkpoint\","));
+        assertUnreadable("v2Checkpoint", "Upgrade Kiln");
 
         Path marker = warehouse.resolve("warehouse.json");
         Files.writeString(marker, Files.readString(marker).replace("\"formatVersion\":1", "\"formatVersion\":2"));
