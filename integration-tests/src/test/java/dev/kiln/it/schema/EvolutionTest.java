@@ -203,10 +203,11 @@ class EvolutionTest extends KilnSpark {
                         + files.resolve("csv") + "')",
                 "CREATE TABLE v (id int, state string DEFAULT 'open') TBLPROPERTIES (sourceFormat = 'json', source = '"
                         + files.resolve("json") + "')",
-                "CALL system.load('v')",
                 "CALL system.load('t')",
                 "CALL system.load('u')");
         assertThat(rows("SELECT * FROM t UNION ALL SELECT * FROM u")).containsExactly("1|open", "1|open");
+        assertRefused("CALL system.load('v')", "no column state", "sourceQuery");
+        sql("ALTER TABLE v SET TBLPROPERTIES (sourceQuery = 'SELECT id FROM source')", "CALL system.load('v')");
         assertThat(rows("SELECT * FROM v")).containsExactly("1|open");
     }
 

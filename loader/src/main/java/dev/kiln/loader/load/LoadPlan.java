@@ -1,4 +1,9 @@
 package dev.kiln.loader.load;
+import dev.kiln.table.definition.ColumnDefaults;
+import dev.kiln.table.definition.TableColumn;
+import dev.kiln.metadata.Names;
+import dev.kiln.table.definition.SourceFormat;
+import dev.kiln.table.definition.OnSchemaChange;
 
 import dev.kiln.bridge.ClickHouseTableV2;
 import dev.kiln.bridge.scan.Reading;
@@ -229,8 +234,27 @@ final class LoadPlan {
     /** The source's rows in the region, with the table's columns. */
     Dataset<Row> select(SourceRows rows, LoadListener listener) {
         listener.reading(region.isEverything() ? rows::expectedRows : OptionalLong::empty);
+        requireNoDefaultByChance(rows);
         Dataset<Row> selected = rows.select(definition.columns(), region.condition());
         return rows.latestAmong(selected, definition, this::rowsThatStay);
+    }
+
+    /** A file that lacks a column would get its default when it is loaded alone, and NULL beside one that has it. */
+    private void requireNoDefaultByChance(SourceRows rows) {
+        boolean mayDiffer = definition.value(TableProperty.ON_SCHEMA_CHANGE) == OnSchemaChange.ADD
+                || !source.format().equals(Optional.of(SourceFormat.CSV));
+        if (!source.isFiles() || !mayDiffer || source.query().isPresent()) {
+            return;
+        }
+        List<String> present = rows.columnNames().stream().map(Names::key).toList();
+        for (TableColumn column : definition.columns()) {
+            if (!present.contains(Names.key(column.name()))
+                    && ColumnDefaults.sqlOf(column.field()).isPresent()) {
+                throw ErrorCode.SOURCE_SCHEMA_MISMATCH.error(
+                        "The source has no column " + column.name()
+                                + ", and a load gives no default to files that may differ in their columns. List the source's columns in a sourceQuery, which leaves the others to their defaults.");
+            }
+        }
     }
 
     private Optional<Dataset<Row>> rowsThatStay() {

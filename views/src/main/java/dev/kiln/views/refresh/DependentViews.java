@@ -1,5 +1,4 @@
 package dev.kiln.views.refresh;
-import java.util.stream.Stream;
 
 import dev.kiln.error.ErrorCode;
 import dev.kiln.table.definition.TableColumn;
@@ -15,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.sql.types.DataType;
 
 /** Refuses a change of a table's columns that would break a view that reads it, or that the view could not follow. */
@@ -38,8 +38,7 @@ public final class DependentViews implements CommitCheck {
 
     /** Views follow a column into another type, unless a new definition of its table or view merely reuses its name. */
     private static void requireIntact(PinnedTable before, PinnedTable after, boolean isAltered) {
-        boolean mayFollow = isAltered && queryOf(before).equals(queryOf(after));
-        boolean retypes = !typesOf(before).equals(typesOf(after));
+
         StoredTable table = before.stored();
         for (String id : table.metastore().dependencies().viewsOf(table.id())) {
             View view = View.of(table.warehouse().pin(id)).orElseThrow();
@@ -47,6 +46,8 @@ public final class DependentViews implements CommitCheck {
                 if (!source.tableId().equals(table.id())) {
                     continue;
                 }
+                boolean mayFollow = isAltered && queryOf(before).equals(queryOf(after));
+                boolean retypes = !typesOf(before).equals(typesOf(after));
                 requireIntact(view, source, before, after, mayFollow, retypes);
                 if (mayFollow
                         && retypes
