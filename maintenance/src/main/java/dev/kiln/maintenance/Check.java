@@ -161,6 +161,9 @@ public final class Check {
                 + faults.size() + " of the "
                 + snapshot.parts().size() + " parts under "
                 + TableRead.of(table).partsRoot() + ":\n" + named + more
+                + (faults.stream().anyMatch(fault -> PartPaths.isCold(fault.path()))
+                        ? "Some are in its coldLocation, so first check that this is mounted and can be reached. If it can: "
+                        : "")
                 + "Put them back from a backup. Or replace their partitions, which $parts shows, by a load or an"
                 + " overwrite, which keeps only the rows that it writes."
                 + restore);

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Verifies the parts that took the place of others, before vacuum deletes those others. Until then they are a second
@@ -86,6 +87,31 @@ final class Rewrites {
     }
 
     private List<Damage> damageAt(long version) {
+        return Stream.concat(damagedParts(version).stream(), damagedMasks(version))
+                .toList();
+    }
+
+    /** Without its mask a part cannot be read, so the version with the earlier mask is then the last good one. */
+    private Stream<Damage> damagedMasks(long version) {
+        Set<String> present = Part.identities(log.at(version).parts());
+        return commitsUpTo(version).stream()
+                .flatMap(commit -> commit.added().stream()
+                        .filter(part -> part.maskFile().isPresent() && present.contains(part.identity()))
+                        .flatMap(part -> table.masks().fault(requireNonNull(part.mask())).stream()
+                                .filter(cause -> isReadable(commit.summary().version() - 1))
+                                .map(cause -> new Damage(
+                                        part.path(),
+                                        cause,
+                                        commit.summary().version() - 1,
+                                        Part.identities(log.newest().parts()).contains(part.identity())))));
+    }
+
+    /** Another vacuum may have gone further meanwhile, and deleted what is being verified. */
+    private boolean isReadable(long version) {
+        return table.metastore().commits().head(table.id()).oldestReadableVersion() <= version;
+    }
+
+    private List<Damage> damagedParts(long version) {
         Map<String, Long> madeIn = outputsUpTo(version);
         if (madeIn.isEmpty()) {
             return List.of();
@@ -107,9 +133,7 @@ final class Rewrites {
         if (fault.isEmpty()) {
             sound.add(part.path());
         }
-        // Another vacuum may have gone further meanwhile, and deleted the part.
-        return fault.filter(
-                        cause -> table.metastore().commits().head(table.id()).oldestReadableVersion() <= before)
+        return fault.filter(cause -> isReadable(before))
                 .map(cause -> new Damage(
                         part.path(),
                         cause,

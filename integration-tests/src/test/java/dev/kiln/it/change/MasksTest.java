@@ -107,6 +107,8 @@ class MasksTest extends KilnSpark {
         file.put(bytes);
         assertRefused("SELECT sum(id) FROM t", file.name(), "is damaged");
         assertRefused("CALL system.check('t')", file.name());
+        assertRefused("CALL system.vacuum('t', retain_hours => 0)", "VERSION AS OF 1");
+        assertHasRowsWhere("t VERSION AS OF 1", "true");
         file.delete();
         assertRefused("SELECT sum(id) FROM t", file.name(), "is missing");
     }

@@ -23,8 +23,8 @@ class LastGoodCopyTest extends MaintenanceFixture {
             value = {
                 "mergetree | CALL system.optimize('t', true)",
                 "parquet   | CALL system.optimize('t', true)",
-                "mergetree | DELETE FROM t WHERE id IN (0, 50)",
-                "parquet   | UPDATE t SET id = -id WHERE id IN (1, 51)",
+                "mergetree | INSERT INTO t REPLACE WHERE id IN (0, 50) SELECT * FROM t WHERE id = 0",
+                "parquet   | UPDATE t SET id = id + 100",
                 "mergetree | CALL system.rebuild('t', partition_by => 'truncate(1000, id)')",
                 "mergetree | INSERT OVERWRITE t SELECT * FROM t"
             })
