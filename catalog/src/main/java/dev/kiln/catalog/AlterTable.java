@@ -73,7 +73,9 @@ final class AlterTable {
             requireColumnInEachPart(name, newest, after);
             LogMetadata metadata =
                     newest.metadata().withDefinition(after, newest.metadata().createdAt());
-            return after.equals(before) ? Optional.empty() : Optional.of(describing(blank, before, after).withMetadata(metadata));
+            return after.equals(before)
+                    ? Optional.empty()
+                    : Optional.of(describing(blank, before, after).withMetadata(metadata));
         });
     }
 
@@ -88,7 +90,9 @@ final class AlterTable {
         List<TableColumn> kept = Compatibility.kept(before, after);
         if (kept.size() == before.columns().size()
                 || snapshot.parts().isEmpty()
-                || kept.stream().anyMatch(column -> !column.nullable() && column.initialValue().isEmpty())) {
+                || kept.stream()
+                        .anyMatch(column ->
+                                !column.nullable() && column.initialValue().isEmpty())) {
             return;
         }
         if (kept.isEmpty()) {

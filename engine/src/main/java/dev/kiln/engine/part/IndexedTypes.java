@@ -1,18 +1,19 @@
 package dev.kiln.engine.part;
-import dev.kiln.error.ErrorCode;
-import java.io.IOException;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.Files;
-import dev.kiln.engine.wire.TypeParser;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.stream.Collectors;
+
 import dev.kiln.engine.sql.ColumnShape;
 import dev.kiln.engine.sql.FormerType;
+import dev.kiln.engine.sql.TableShape;
+import dev.kiln.engine.wire.TypeParser;
+import dev.kiln.error.ErrorCode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Collection;
-import dev.kiln.engine.sql.TableShape;
+import java.util.stream.Collectors;
 
 /** Finds the earlier types in which parts have their keys, from each part's own list of its columns. */
 final class IndexedTypes {
@@ -23,7 +24,9 @@ final class IndexedTypes {
         List<ColumnShape> keys = shape.retypedKeys();
         return keys.isEmpty() || parts.isEmpty()
                 ? Map.of(List.of(), List.copyOf(parts))
-                : parts.stream().collect(Collectors.groupingBy(part -> in(part, keys), LinkedHashMap::new, Collectors.toList()));
+                : parts.stream()
+                        .collect(
+                                Collectors.groupingBy(part -> in(part, keys), LinkedHashMap::new, Collectors.toList()));
     }
 
     private static List<FormerType> in(PartFiles part, List<ColumnShape> keys) {

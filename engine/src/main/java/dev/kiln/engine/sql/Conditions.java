@@ -1,5 +1,4 @@
 package dev.kiln.engine.sql;
-import java.util.Optional;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.partitioningBy;
@@ -10,6 +9,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -37,8 +37,11 @@ final class Conditions {
                 .filter(term -> !(term instanceof Expr.Hint))
                 .flatMap(Conditions::conjunctsOf)
                 .forEachOrdered(term -> terms.add(hints.remove(term) ? term : opaque(term)));
-        // Within indexHint, the engine does not know a key that is an expression. Every row that is wanted passes a hint.
-        List<Expr> ofExpressions = hints.stream().filter(hint -> hint.contains(Conditions::isComputedKey)).toList();
+        // Within indexHint, the engine does not know a key that is an expression. Every row that is wanted passes a
+        // hint.
+        List<Expr> ofExpressions = hints.stream()
+                .filter(hint -> hint.contains(Conditions::isComputedKey))
+                .toList();
         terms.addAll(ofExpressions);
         ofExpressions.forEach(hints::remove);
         if (!hints.isEmpty()) {

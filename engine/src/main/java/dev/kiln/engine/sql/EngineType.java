@@ -1,10 +1,10 @@
 package dev.kiln.engine.sql;
-import java.util.function.Function;
 
 import static java.util.stream.Collectors.joining;
 
 import java.io.Serializable;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** A ClickHouse data type. */
@@ -23,7 +23,11 @@ public sealed interface EngineType extends Serializable {
             return this;
         }
         List<String> names = naming.apply(tuple);
-        return new TupleOf(tuple.fields().stream().map(field -> field.withFieldNames(naming)).toList(), names);
+        return new TupleOf(
+                tuple.fields().stream()
+                        .map(field -> field.withFieldNames(naming))
+                        .toList(),
+                names);
     }
 
     /** The types that take no argument. */
@@ -108,7 +112,11 @@ public sealed interface EngineType extends Serializable {
 
         /** With fields that are named by position: {@code f1}, {@code f2} and so on. */
         public TupleOf(List<EngineType> fields) {
-            this(fields, IntStream.range(0, fields.size()).mapToObj(TupleOf::fieldName).toList());
+            this(
+                    fields,
+                    IntStream.range(0, fields.size())
+                            .mapToObj(TupleOf::fieldName)
+                            .toList());
         }
 
         public static String fieldName(int index) {
@@ -118,8 +126,8 @@ public sealed interface EngineType extends Serializable {
         @Override
         public String sql() {
             return IntStream.range(0, fields.size())
-                    .mapToObj(
-                            index -> (names.isEmpty() ? "" : names.get(index) + " ") + fields.get(index).sql())
+                    .mapToObj(index -> (names.isEmpty() ? "" : names.get(index) + " ")
+                            + fields.get(index).sql())
                     .collect(joining(", ", "Tuple(", ")"));
         }
     }

@@ -61,7 +61,7 @@ record ChangeWriter(Transaction transaction, RowStatement change, ChangeTarget t
                     target,
                     "it would leave two rows with the same uniqueKey ("
                             + target.uniqueKey().stream().map(Attribute::name).collect(Collectors.joining(", "))
-                            + "). Nothing was changed. Delete the other row first, or INSERT a row to replace it");
+                            + "). Nothing was changed. Delete the other row first, which may be a tombstone in $versions, or INSERT a row to replace it");
         }
     }
 

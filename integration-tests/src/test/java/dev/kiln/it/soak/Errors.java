@@ -76,6 +76,11 @@ final class Errors {
         if (causes.contains(Cause.METASTORE_BEHIND) && reply.isOfCommitThatWasForgotten()) {
             return true;
         }
+        if (failed.sql().startsWith("CALL system.rebuild(table => 'keys'")
+                && reply.message().contains("Run REFRESH MATERIALIZED VIEW first")) {
+            // Its source has been widened, and it has yet to follow.
+            return true;
+        }
         if (reply.isOfRebuildThatLostAPart()) {
             // A rollback can bring back a paused rebuild, which waits until somebody resumes it.
             return spells.stream()

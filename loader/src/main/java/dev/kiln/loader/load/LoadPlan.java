@@ -1,9 +1,4 @@
 package dev.kiln.loader.load;
-import dev.kiln.table.definition.ColumnDefaults;
-import dev.kiln.table.definition.TableColumn;
-import dev.kiln.metadata.Names;
-import dev.kiln.table.definition.SourceFormat;
-import dev.kiln.table.definition.OnSchemaChange;
 
 import dev.kiln.bridge.ClickHouseTableV2;
 import dev.kiln.bridge.scan.Reading;
@@ -12,6 +7,7 @@ import dev.kiln.compat.CommandNodes;
 import dev.kiln.compat.Frames;
 import dev.kiln.compat.SparkTypes;
 import dev.kiln.error.ErrorCode;
+import dev.kiln.metadata.Names;
 import dev.kiln.metadata.TableName;
 import dev.kiln.sources.SourceReader;
 import dev.kiln.sources.SourceRows;
@@ -23,6 +19,10 @@ import dev.kiln.sources.region.Region;
 import dev.kiln.sources.region.Selection;
 import dev.kiln.sources.region.TimeAxis;
 import dev.kiln.table.definition.Alteration;
+import dev.kiln.table.definition.ColumnDefaults;
+import dev.kiln.table.definition.OnSchemaChange;
+import dev.kiln.table.definition.SourceFormat;
+import dev.kiln.table.definition.TableColumn;
 import dev.kiln.table.definition.TableDefinition;
 import dev.kiln.table.definition.TableProperty;
 import dev.kiln.table.log.Json;

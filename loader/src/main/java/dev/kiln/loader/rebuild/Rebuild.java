@@ -112,7 +112,7 @@ public final class Rebuild {
     private RebuildResult startOrResume(RebuildRequest request) {
         if (View.of(live).map(Rebinding::of).filter(Rebinding::isDue).isPresent()) {
             throw ErrorCode.INVALID_VIEW.error(
-                    "A name in its query has come to mean something else. Run REFRESH MATERIALIZED VIEW first.");
+                    "A name in its query has come to mean something else, or has another type. Run REFRESH MATERIALIZED VIEW first.");
         }
         LogMetadata metadata = live.snapshot().metadata();
         Optional<Shadow> found = Shadow.find(transaction, lease);

@@ -188,7 +188,11 @@ public final class ColumnMatcher {
         String name = column.name();
         return new RowCheck(text, DataTypes.StringType, value -> {
             if (((UTF8String) value).trimRight().numChars() > length) {
-                throw misfit(value, name, type, "Correct it, or convert it in a sourceQuery.");
+                throw misfit(
+                        value,
+                        name,
+                        type,
+                        "Correct it, give the column a type that holds it, or convert it in a sourceQuery.");
             }
             return value;
         });

@@ -80,7 +80,7 @@ public record Conversions(
         return ofTextFiles && (SparkTypes.isDatetime(type) || type instanceof NumericType)
                 ? "Correct it, name its spelling in the option " + option + ", or convert it in a sourceQuery."
                         + " If it stands for NULL in CSV, name it in the option nullValue."
-                : "Correct it, or convert it in a sourceQuery.";
+                : "Correct it, give the column a type that holds it, or convert it in a sourceQuery.";
     }
 
     /** Whether Spark's own cast keeps every value, and never fails. */

@@ -21,7 +21,8 @@ import org.apache.commons.lang3.function.FailableFunction;
  * @param table the source's name, for errors
  */
 record ReplicationSlot(String name, String table, JdbcOptions.Access access) implements Serializable {
-    static final String MOVED_ON = "its replication slot no longer has the changes since the table's last load";
+    static final String MOVED_ON =
+            "its replication slot no longer has the changes since the table's last load, as after a new copy that failed";
 
     private static final String IN_USE = "55006";
     private static final String NO_PRIVILEGE = "42501";

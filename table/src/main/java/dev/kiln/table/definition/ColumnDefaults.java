@@ -1,12 +1,12 @@
 package dev.kiln.table.definition;
-import dev.kiln.compat.Trees;
-import org.apache.spark.sql.catalyst.expressions.Cast;
 
+import dev.kiln.compat.Trees;
 import dev.kiln.error.ErrorCode;
 import dev.kiln.error.KilnException;
 import java.util.Arrays;
 import java.util.Optional;
 import org.apache.spark.SparkThrowable;
+import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.util.ResolveDefaultColumns;

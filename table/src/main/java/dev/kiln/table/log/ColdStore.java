@@ -36,6 +36,9 @@ import java.util.regex.Pattern;
 public record ColdStore(Location pointer, String writerId, Location directory, String owner, boolean mayHaveParts) {
     public static final String DIRECTORY = "_kiln_cold";
 
+    /** Follows the table's id in the name of the directory that has its stores. */
+    public static final String PARENT_SUFFIX = ".cold";
+
     private static final int FORMAT_VERSION = 1;
     private static final String SUFFIX = ".json";
     private static final String MARK = "_kiln_store";
@@ -230,7 +233,7 @@ public record ColdStore(Location pointer, String writerId, Location directory, S
 
     /** The suffix keeps it from being taken for a table's directory, wherever it is. */
     private static String parentName(Location root) {
-        return root.name() + ".cold";
+        return root.name() + PARENT_SUFFIX;
     }
 
     /** A local directory keeps its inodes when it is renamed, and a copy has others, even at the same path on another machine. */

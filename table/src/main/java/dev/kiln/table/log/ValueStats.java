@@ -1,10 +1,10 @@
 package dev.kiln.table.log;
-import dev.kiln.table.types.Widening;
-import org.apache.spark.sql.types.DataType;
 
 import dev.kiln.table.types.ScalarValues;
+import dev.kiln.table.types.Widening;
 import java.io.Serializable;
 import java.util.OptionalDouble;
+import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +36,9 @@ public record ValueStats(
         }
         Object low = Widening.convert(min, type);
         Object high = Widening.convert(max, type);
-        return low == null || high == null ? new ValueStats(rows, nulls, null, null, distinct) : new ValueStats(rows, nulls, low, high, distinct);
+        return low == null || high == null
+                ? new ValueStats(rows, nulls, null, null, distinct)
+                : new ValueStats(rows, nulls, low, high, distinct);
     }
 
     public boolean isAllNull() {

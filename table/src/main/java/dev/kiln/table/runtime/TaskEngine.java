@@ -6,6 +6,7 @@ import dev.kiln.engine.part.Mounts;
 import dev.kiln.engine.part.RowFilters;
 import dev.kiln.error.ErrorKind;
 import dev.kiln.error.KilnException;
+import dev.kiln.table.log.ColdStore;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
@@ -66,7 +67,10 @@ public final class TaskEngine {
             task.killTaskIfInterrupted();
         }
         String wayOut = failure.kind() == ErrorKind.DAMAGED
-                ? ". If vacuum has removed the version that the statement began on, run it again, or raise retainHours. Otherwise CALL system.check, which names every damaged part and the way out."
+                ? (failure.getMessage().contains(ColdStore.PARENT_SUFFIX + "/")
+                                ? ". Check that the table's coldLocation is mounted"
+                                : "")
+                        + ". If vacuum has removed the version that the statement began on, run it again, or raise retainHours. Otherwise CALL system.check, which names every damaged part and the way out."
                 : "";
         return failure.code().error("Cannot " + action + " " + table + ". " + failure.getMessage() + wayOut);
     }

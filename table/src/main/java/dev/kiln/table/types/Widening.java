@@ -1,17 +1,18 @@
 package dev.kiln.table.types;
-import java.math.RoundingMode;
+
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import org.apache.spark.sql.types.ByteType;
-import org.apache.spark.sql.types.ShortType;
-import org.apache.spark.sql.types.IntegerType;
-import org.apache.spark.sql.types.Decimal;
-import org.apache.spark.sql.types.NumericType;
-import org.apache.spark.sql.types.FloatType;
-import org.apache.spark.sql.types.DoubleType;
-import org.apache.spark.sql.types.LongType;
-import org.apache.spark.sql.types.DecimalType;
-import org.jspecify.annotations.Nullable;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.Decimal;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.DoubleType;
+import org.apache.spark.sql.types.FloatType;
+import org.apache.spark.sql.types.IntegerType;
+import org.apache.spark.sql.types.LongType;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.ShortType;
+import org.jspecify.annotations.Nullable;
 
 /** The changes of a number's type that keep every value as it is. They are those of Delta's type widening. */
 public final class Widening {
@@ -24,8 +25,11 @@ public final class Widening {
         if (to instanceof DecimalType wide) {
             int wholeDigits = wide.precision() - wide.scale();
             return from instanceof DecimalType narrow
-                    ? !narrow.equals(wide) && wide.scale() >= narrow.scale() && wholeDigits >= narrow.precision() - narrow.scale()
-                    : StoredTypes.isIntegral(from) && wholeDigits >= (from instanceof LongType ? LONG_DIGITS : INT_DIGITS);
+                    ? !narrow.equals(wide)
+                            && wide.scale() >= narrow.scale()
+                            && wholeDigits >= narrow.precision() - narrow.scale()
+                    : StoredTypes.isIntegral(from)
+                            && wholeDigits >= (from instanceof LongType ? LONG_DIGITS : INT_DIGITS);
         }
         boolean isLarger = to.defaultSize() > from.defaultSize();
         return to instanceof DoubleType
@@ -39,7 +43,9 @@ public final class Widening {
             return true;
         }
         if (type instanceof DecimalType wanted) {
-            return value instanceof Decimal decimal && decimal.scale() == wanted.scale() && decimal.precision() == wanted.precision();
+            return value instanceof Decimal decimal
+                    && decimal.scale() == wanted.scale()
+                    && decimal.precision() == wanted.precision();
         }
         return (type instanceof LongType && value instanceof Long)
                 || (type instanceof IntegerType && value instanceof Integer)
@@ -66,7 +72,8 @@ public final class Widening {
         }
         try {
             int scale = type instanceof DecimalType decimal ? decimal.scale() : 0;
-            return ScalarValues.parse(number.setScale(scale, RoundingMode.UNNECESSARY).toPlainString(), type);
+            return ScalarValues.parse(
+                    number.setScale(scale, RoundingMode.UNNECESSARY).toPlainString(), type);
         } catch (ArithmeticException | NumberFormatException e) {
             return null;
         }

@@ -1,5 +1,4 @@
 package dev.kiln.views.refresh;
-import java.util.Collection;
 
 import dev.kiln.bridge.parts.InlineMerges;
 import dev.kiln.compat.failure.Failures;
@@ -22,6 +21,7 @@ import dev.kiln.table.store.WriterRole;
 import dev.kiln.table.store.Writes;
 import dev.kiln.views.definition.Rebinding;
 import dev.kiln.views.definition.View;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;

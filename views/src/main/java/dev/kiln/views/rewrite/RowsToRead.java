@@ -1,5 +1,4 @@
 package dev.kiln.views.rewrite;
-import java.util.Objects;
 
 import dev.kiln.compat.ScalaInterop;
 import dev.kiln.table.condition.Comparison;
@@ -13,6 +12,7 @@ import dev.kiln.table.log.ValueStats;
 import dev.kiln.table.store.PinnedTable;
 import dev.kiln.table.types.StoredTypes;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
