@@ -8,26 +8,20 @@ import dev.kiln.engine.sql.EngineType;
 import dev.kiln.engine.sql.Expr;
 import dev.kiln.engine.sql.Literals;
 import dev.kiln.engine.sql.Relation;
-import dev.kiln.engine.sql.Sql;
 import dev.kiln.engine.wire.BlockWriter;
 import dev.kiln.engine.wire.ValueBuffer;
-import dev.kiln.error.KilnException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.LongSummaryStatistics;
-import java.util.UUID;
 import java.util.function.LongConsumer;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Tells the live rows of some parts from the deleted ones by their numbers. The engine holds whichever are fewer, in a
  * dictionary that has a bit for each number and no values, so a test costs less than the filtering that follows it.
  */
 public final class RowFilter {
-    private static final Logger LOG = LoggerFactory.getLogger(RowFilter.class);
 
     /** So few live rows are named in the query, which then reads only their granules. */
     public static final int MAX_LISTED = 1000;
@@ -54,8 +48,7 @@ public final class RowFilter {
     private final List<Placed> parts;
     private final long shown;
     private final boolean holdsShown;
-    private final Relation.EngineTable dictionary = new Relation.EngineTable(
-            Engine.DATABASE, "d_" + UUID.randomUUID().toString().replace("-", ""));
+    private final FlatDictionary dictionary;
     private final List<Expr> listed = new ArrayList<>();
     private LongSummaryStatistics held = new LongSummaryStatistics();
     private boolean loaded;
@@ -63,6 +56,7 @@ public final class RowFilter {
     RowFilter(Engine engine, List<Placed> parts) {
         long hidden = parts.stream().mapToLong(Placed::hidden).sum();
         this.engine = engine;
+        this.dictionary = new FlatDictionary(engine);
         this.parts = parts;
         this.shown = parts.stream().mapToLong(Placed::rows).sum() - hidden;
         this.holdsShown = shown < hidden;
@@ -88,7 +82,7 @@ public final class RowFilter {
         if (isListed()) {
             return Expr.hinted(number.in(List.copyOf(listed)));
         }
-        Expr isHeld = Expr.call("dictHas", Literals.string(dictionary.database() + "." + dictionary.name()), number);
+        Expr isHeld = Expr.call("dictHas", dictionary.reference(), number);
         return holdsShown
                 ? List.of(
                         new Expr.Hint(number.infix(">=", Literals.number(held.getMin()))),
@@ -99,7 +93,7 @@ public final class RowFilter {
 
     void drop() {
         if (!isListed()) {
-            discard("DICTIONARY", dictionary);
+            dictionary.drop();
         }
     }
 
@@ -113,22 +107,13 @@ public final class RowFilter {
             parts.forEach(part -> part.forEach(true, number -> listed.add(Literals.number(number))));
             return;
         }
-        Relation.EngineTable numbers = new Relation.EngineTable(dictionary.database(), dictionary.name() + "_numbers");
-        try {
-            engine.execute("CREATE TABLE " + Sql.of(numbers) + " (n UInt64) ENGINE = Memory", cancellation);
-            held = insertInto(numbers, cancellation);
-            long size = held.getMax() + 2;
-            engine.execute(
-                    "CREATE OR REPLACE DICTIONARY " + Sql.of(dictionary)
-                            + " (n UInt64) PRIMARY KEY n SOURCE(CLICKHOUSE(DB '"
-                            + numbers.database() + "' TABLE '" + numbers.name() + "')) LAYOUT(FLAT(INITIAL_ARRAY_SIZE "
-                            + size
-                            + " MAX_ARRAY_SIZE " + size + ")) LIFETIME(0)",
-                    cancellation);
-            engine.execute("SYSTEM RELOAD DICTIONARY " + Sql.of(dictionary), cancellation);
-        } finally {
-            discard("TABLE", numbers);
-        }
+        dictionary.load(
+                "n UInt64",
+                numbers -> {
+                    held = insertInto(numbers, cancellation);
+                    return held.getMax();
+                },
+                cancellation);
     }
 
     private LongSummaryStatistics insertInto(Relation.EngineTable table, Cancellation cancellation) {
@@ -148,14 +133,5 @@ public final class RowFilter {
             insert.finish();
         }
         return sent;
-    }
-
-    private void discard(String kind, Relation.EngineTable name) {
-        try {
-            engine.executeToEnd(
-                    "DROP " + kind + " IF EXISTS " + Sql.of(name) + " SYNC SETTINGS check_table_dependencies = 0");
-        } catch (KilnException e) {
-            LOG.debug("Left {} to go with the engine", name, e);
-        }
     }
 }

@@ -119,10 +119,13 @@ record Merge(MergeIntoTable statement) implements RowStatement {
     }
 
     private static Stream<Assignment> updatesIn(Seq<MergeAction> actions) {
-        return ScalaInterop.list(actions).stream()
-                .flatMap(action -> action instanceof UpdateAction update
-                        ? ScalaInterop.list(update.assignments()).stream()
-                        : Stream.empty());
+        return ScalaInterop.list(actions).stream().flatMap(Merge::updatesOf);
+    }
+
+    private static Stream<Assignment> updatesOf(MergeAction action) {
+        return action instanceof UpdateAction update
+                ? ScalaInterop.list(update.assignments()).stream()
+                : Stream.empty();
     }
 
     @Override
@@ -278,11 +281,7 @@ record Merge(MergeIntoTable statement) implements RowStatement {
     }
 
     private static List<Expression> valuesOf(MergeAction action) {
-        return action instanceof UpdateAction update
-                ? ScalaInterop.list(update.assignments()).stream()
-                        .map(Assignment::value)
-                        .toList()
-                : List.of();
+        return updatesOf(action).map(Assignment::value).toList();
     }
 
     private static Expression anyApplies(Seq<MergeAction> actions) {
